@@ -1,0 +1,7 @@
+#pragma once
+
+#include <reel/autograd/gradcheck.h>
+#include <reel/autograd/gradients.h>
+#include <reel/autograd/loss_scale.h>
+#include <reel/autograd/parameter.h>
+#include <reel/autograd/tape.h>

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <reel/core/activations.h>
+#include <reel/core/autocast.h>
+#include <reel/core/batch_norm.h>
+#include <reel/core/compile.h>
+#include <reel/core/conv.h>
+#include <reel/core/creation.h>
+#include <reel/core/dropout.h>
+#include <reel/core/error.h>
+#include <reel/core/indexing.h>
+#include <reel/core/matmul.h>
+#include <reel/core/memory.h>
+#include <reel/core/pointwise.h>
+#include <reel/core/pooling.h>
+#include <reel/core/random.h>
+#include <reel/core/reduce.h>
+#include <reel/core/settings.h>
+#include <reel/core/shape.h>
+#include <reel/core/softmax.h>
+#include <reel/core/tensor.h>
+#include <reel/core/untaped.h>

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <reel/core/tensor.h>
+
+// Indices are i64 or i32, from 0 up to the size of the dimension. One outside that range is an error: the CPU throws
+// at once, and the GPU at the next read, `synchronize` or optimizer step that follows its discovery. No weight or
+// statistic is updated in between.
+namespace reel {
+
+/// For `dim` 1: result[i][j][k] = x[i][index[i][j][k]][k].
+Tensor gather(const Tensor& x, int dim, const Tensor& index);
+
+/// The slices of `x` along `dim` that the one-dimensional `index` names. The result keeps the layout of `x`.
+Tensor index_select(const Tensor& x, int dim, const Tensor& index);
+
+}  // namespace reel
