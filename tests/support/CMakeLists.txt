@@ -1,0 +1,6 @@
+add_library(reel_test_support STATIC checks.cpp devices.cpp files.cpp main.cpp)
+cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH tests_dir)
+target_include_directories(reel_test_support PUBLIC "${tests_dir}")
+target_compile_definitions(reel_test_support PRIVATE REEL_TESTS_DIR="${tests_dir}"
+                           PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_link_libraries(reel_test_support PUBLIC reel::core doctest::doctest)
