@@ -1,0 +1,15 @@
+include_guard()
+
+# Sets `result` to the values of the macros named after `header`, joined by dots; to "" if there is no such header.
+function(reel_header_version result header)
+  set(numbers "")
+  if(EXISTS "${header}")
+    foreach(macro IN LISTS ARGN)
+      file(STRINGS "${header}" line REGEX "^#define +${macro} +[0-9]+" LIMIT_COUNT 1)
+      string(REGEX REPLACE "^#define +${macro} +([0-9]+).*" "\\1" number "${line}")
+      list(APPEND numbers "${number}")
+    endforeach()
+  endif()
+  list(JOIN numbers "." version)
+  set(${result} "${version}" PARENT_SCOPE)
+endfunction()
