@@ -1,0 +1,6 @@
+#pragma once
+
+#include <reel/data/cifar10.h>
+#include <reel/data/dataset.h>
+#include <reel/data/loader.h>
+#include <reel/data/mnist.h>
