@@ -1,0 +1,46 @@
+#include "common/compute.h"
+
+#include <reel/autograd.h>
+#include <reel/core.h>
+
+#include <memory>
+#include <utility>
+
+namespace reel::examples {
+namespace {
+
+Step compile_unless_eager(const Compute& compute, Step step) {
+  if (compute.eager) return step;
+  return compile(std::move(step));
+}
+
+}  // namespace
+
+std::string_view Compute::precision_name() const {
+  if (precision == DType::bf16) return "bf16";
+  return precision == DType::f16 ? "fp16" : "fp32";
+}
+
+Step training_step(const Compute& compute, Classifier net, optim::Optimizer& optimizer,
+                   const CrossEntropyOptions& loss_options) {
+  // Small gradients would underflow in f16. bf16 has the range of f32, and needs no scale.
+  const auto scale = compute.precision == DType::f16 ? std::make_shared<LossScale>() : nullptr;
+  auto step = [=, net = std::move(net), &optimizer](const Tensor& images, const Tensor& labels) {
+    Autocast scope{compute.precision};
+    Tape tape;
+    Tensor loss = cross_entropy(net(images), labels, loss_options);
+    optimizer.step(scale ? tape.backward(loss, *scale) : tape.backward(loss));
+    return loss;
+  };
+  return compile_unless_eager(compute, std::move(step));
+}
+
+Step evaluation_step(const Compute& compute, Classifier net) {
+  auto step = [=, net = std::move(net)](const Tensor& images, const Tensor& labels) {
+    Autocast scope{compute.precision};
+    return sum(argmax(net(images), 1) == labels);
+  };
+  return compile_unless_eager(compute, std::move(step));
+}
+
+}  // namespace reel::examples

@@ -1,0 +1,37 @@
+#include "common/options.h"
+
+#include <fmt/core.h>
+#include <reel/core/random.h>
+
+#include "common/command_line.h"
+#include "common/downloader.h"
+
+namespace reel::examples {
+
+int run_example(const Example& example, int argc, char** argv) {
+  Options options = example.defaults;
+  CLI::App app{example.description, example.name};
+  const auto add_count = [&](const char* flag, auto& value, int least, const char* meaning) {
+    app.add_option(flag, value, fmt::format("{} (default: {})", meaning, value))
+        ->transform(count_from(least))
+        ->option_text("N");
+  };
+  const CLI::Option* data =
+      app.add_option("--data", options.data, fmt::format("The data set's folder (default: {})", options.data))
+          ->option_text("DIR");
+  app.add_flag("--download", options.download, "First fetch the data set into its folder, and check its hash");
+  add_count("--epochs", options.epochs, 1, "Passes over the training set");
+  add_count("--batch-size", options.batch_size, 1, "Images in a step; the learning rate follows it");
+  add_count("--seed", options.seed, 0, "Decides the weights, the order and the augmentation");
+  app.add_flag("--json", options.json, "End with the results as a line of JSON");
+
+  return run_program(app, argc, argv, [&](const Compute& compute) {
+    options.compute = compute;
+    options.data_given = data->count() > 0;
+    manual_seed(options.seed);
+    if (options.download) download(example.name, options.data);
+    example.train(options);
+  });
+}
+
+}  // namespace reel::examples

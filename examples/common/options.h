@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "common/compute.h"
+
+namespace reel::examples {
+
+/// The flags of a training example.
+struct Options {
+  std::string data{};
+  /// False if `data` is the example's default.
+  bool data_given = false;
+  bool download = false;
+  std::int64_t epochs = 1;
+  std::int64_t batch_size = 1;
+  std::uint64_t seed = 1;
+  bool json = false;
+  Compute compute{};
+};
+
+struct Example {
+  /// The program's, and its data set's for `download`.
+  std::string name{};
+  std::string description{};
+  Options defaults{};
+  void (*train)(const Options& options) = nullptr;
+};
+
+/// The whole of an example's `main`: reads the flags, sets the device and the seed, downloads if asked to, and trains.
+int run_example(const Example& example, int argc, char** argv);
+
+}  // namespace reel::examples

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <chrono>
+
+namespace reel::examples {
+
+/// Measures from its construction. It does not wait for the device.
+class Stopwatch {
+ public:
+  [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace reel::examples

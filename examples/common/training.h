@@ -1,0 +1,34 @@
+#pragma once
+
+#include <reel/data/loader.h>
+#include <reel/optim/optimizer.h>
+#include <reel/optim/schedule.h>
+
+#include <string_view>
+
+#include "common/compute.h"
+#include "common/options.h"
+
+namespace reel::examples {
+
+/// Says what is about to be trained, and how.
+void announce(const Options& options, std::string_view set_name, const data::Splits& set);
+
+/// Calls `step` on every batch of every epoch, at the rates of `schedule`. Returns the seconds until the device is
+/// done.
+double train_epochs(const Options& options, data::Loader& batches, const Step& step, optim::Optimizer& optimizer,
+                    const optim::WarmupCosine& schedule);
+
+/// The share of `set` that `net`, which should be in evaluation mode, classifies correctly.
+double accuracy(const Compute& compute, Classifier net, const data::Dataset& set);
+
+struct Results {
+  std::string_view set_name{};
+  double test_accuracy = 0;
+  double train_seconds = 0;
+};
+
+/// Prints the results in words and, with --json, as a last line of JSON.
+void report(const Options& options, const Results& results);
+
+}  // namespace reel::examples
