@@ -1,0 +1,3 @@
+reel_add_program(reel_bench SOURCES main.cpp measure.cpp workloads.cpp DEPS reel_examples_common)
+# CLI11 takes several times as long to build with optimization, and none of it is timed.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

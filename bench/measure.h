@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "common/compute.h"
+#include "workloads.h"
+
+// Each function returns one line of JSON, and throws if the last step's loss is not finite.
+namespace reel::bench {
+
+/// Times the workload's step by the method of peers/time_pytorch.py.
+std::string measure(const Workload& workload, const examples::Compute& compute);
+
+/// Runs just `steps` steps, for a profiler to watch.
+std::string run_untimed(const Workload& workload, const examples::Compute& compute, std::int64_t steps);
+
+}  // namespace reel::bench
