@@ -1,8 +1,8 @@
 #pragma once
 
-namespace reel {
+#include <cstdint>
 
-class OpObserver;
+namespace reel {
 
 /// Hides this thread's ops from the tapes that are open, until the scope ends. It is for writes to a model's state
 /// (initializing, loading, updating), which may then go in place. A tape that saved the old values refuses to run back.
@@ -14,7 +14,7 @@ class Untaped {
   Untaped& operator=(const Untaped&) = delete;
 
  private:
-  OpObserver* hidden_;
+  std::uint64_t previously_hidden_;
 };
 
 }  // namespace reel

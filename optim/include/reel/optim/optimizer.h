@@ -22,10 +22,12 @@ class Optimizer {
   void set_lr(double lr);
 
  protected:
-  /// Parameters of one dtype on one device, which one op updates. Each row is a parameter, its gradient and its state.
+  /// Parameters of one dtype on one device, which one op updates.
   struct Batch {
-    std::vector<Tensor> rows;
-    Operand finite = true;
+    Operand finite;
+    std::vector<Tensor> gradients{};
+    /// Each parameter, followed by its state.
+    std::vector<Tensor> targets{};
   };
 
   Optimizer(const char* name, ParameterList parameters, double lr);

@@ -1,0 +1,119 @@
+#include "backward_pass.h"
+
+#include <reel/core/pointwise.h>
+#include <reel/core/reduce.h>
+#include <reel/core/shape.h>
+#include <reel/internal/fail.h>
+#include <reel/internal/tensor_impl.h>
+
+#include <algorithm>
+
+namespace reel {
+
+using Edge = TapeRecord::Edge;
+using Node = TapeRecord::Node;
+
+BackwardPass::BackwardPass(TapeRecord& tape, std::int32_t loss, std::vector<TapeRecord::Watched> wanted)
+    : tape_(tape), loss_(loss), wanted_(std::move(wanted)), gradients_(tape.values.size()) {
+  std::ranges::sort(wanted_, {}, &TapeRecord::Watched::value);
+  wanted_.erase(std::ranges::unique(wanted_, {}, &TapeRecord::Watched::value).begin(), wanted_.end());
+  mark_live_values();
+}
+
+std::span<Edge> BackwardPass::inputs_of(const Node& node) const {
+  return std::span(tape_.edges).subspan(node.first_edge, node.input_count);
+}
+
+std::span<Edge> BackwardPass::results_of(const Node& node) const {
+  return std::span(tape_.edges).subspan(node.first_edge + node.input_count, node.result_count);
+}
+
+void BackwardPass::mark_live_values() {
+  std::vector<bool> from_wanted(tape_.values.size());
+  for (const auto& each : wanted_) from_wanted[each.value] = true;
+  const auto comes_from_wanted = [&](const Edge& edge) { return edge.value >= 0 && from_wanted[edge.value]; };
+  for (const Node& node : tape_.nodes) {
+    if (std::ranges::none_of(inputs_of(node), comes_from_wanted)) continue;
+    for (const Edge& result : results_of(node)) from_wanted[result.value] = tape_.values[result.value].tracked;
+  }
+
+  live_.resize(tape_.values.size());
+  live_[loss_] = from_wanted[loss_];
+  for (auto node = tape_.nodes.rbegin(); node != tape_.nodes.rend(); ++node) {
+    if (std::ranges::none_of(results_of(*node), [&](const Edge& result) { return is_live(result.value); })) continue;
+    for (const Edge& input : inputs_of(*node)) {
+      if (comes_from_wanted(input)) live_[input.value] = true;
+    }
+  }
+}
+
+bool BackwardPass::crosses(DType dtype) const {
+  for (std::size_t value = 0; value < live_.size(); ++value) {
+    if (live_[value] && tape_.values[value].spec.dtype == dtype) return true;
+  }
+  return false;
+}
+
+void BackwardPass::run(Tensor seed, bool retain, const Sink& sink) {
+  if (live_[loss_]) gradients_[loss_] = std::move(seed);
+  for (auto node = tape_.nodes.rbegin(); node != tape_.nodes.rend(); ++node) {
+    run_node(*node, sink);
+    if (retain) continue;
+    for (Edge& edge : inputs_of(*node)) edge.saved = {};
+    for (Edge& edge : results_of(*node)) edge.saved = {};
+  }
+  deliver_from(0, sink);
+}
+
+void BackwardPass::run_node(const Node& node, const Sink& sink) {
+  // Values are numbered as they appear, so only later nodes use those from this node's results on, and they have run.
+  result_gradients_ = {};
+  for (const Edge& result : results_of(node)) result_gradients_.push_back(gradients_[result.value]);
+  deliver_from(results_of(node)[0].value, sink);
+  for (const Edge& result : results_of(node)) gradients_[result.value] = {};
+
+  if (std::ranges::none_of(result_gradients_, &Tensor::defined)) return;
+  if (std::ranges::none_of(inputs_of(node), [&](const Edge& input) { return is_live(input.value); })) return;
+  if (node.op.type().vjp == nullptr) fail("backward: {} has no gradient", node.op.name());
+  node_ = &node;
+  node.op.vjp(*this);
+  result_gradients_ = {};
+}
+
+void BackwardPass::deliver_from(std::int32_t first_value, const Sink& sink) {
+  for (; !wanted_.empty() && wanted_.back().value >= first_value; wanted_.pop_back()) {
+    const auto& [value, x] = wanted_.back();
+    Tensor gradient = std::move(gradients_[value]);
+    if (gradient.defined()) {
+      gradient = with_layout_of(gradient, x.spec());
+      // An add hands one tensor to both its inputs, but whoever gets a gradient may write to it.
+      if (!is_sole_owner(gradient)) gradient = gradient.clone();
+    }
+    sink(x, std::move(gradient));
+  }
+}
+
+void BackwardPass::give(std::size_t input, Tensor gradient) {
+  const TensorSpec& spec = spec_at(input);
+  if (gradient.dtype() != spec.dtype || gradient.shape() != spec.shape) {
+    gradient = sum_to_size(gradient, spec.shape, spec.dtype);
+  }
+  Tensor& total = gradients_[edge(input).value];
+  total = total.defined() ? total + gradient : std::move(gradient);
+}
+
+const Edge& BackwardPass::edge(std::size_t position) const { return tape_.edges[node_->first_edge + position]; }
+
+const TensorSpec& BackwardPass::spec_at(std::size_t position) const { return tape_.values[edge(position).value].spec; }
+
+const Tensor& BackwardPass::saved_at(std::size_t position) const {
+  const Tensor& saved = edge(position).saved;
+  if (!saved.defined()) fail("backward: {} reads a tensor that it did not save", node_->op.name());
+  if (!is_number(saved) && saved.impl()->storage->version() != edge(position).version) {
+    fail("backward: {} needs its {} {}, which was modified in place after the op ran", node_->op.name(),
+         position < input_count() ? "input" : "result", saved.shape());
+  }
+  return saved;
+}
+
+}  // namespace reel

@@ -1,0 +1,1 @@
+target_sources(reel_core PRIVATE absent.cpp)

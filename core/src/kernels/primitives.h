@@ -1,0 +1,82 @@
+#pragma once
+
+#include "kernels/element.h"
+
+// The definitions of the functions that REEL_PRIMITIVES lists. T is f32, f64 or i64. Integers wrap, and never trap.
+namespace reel::element {
+
+// clang-format off
+template <class T> inline T exp(T a) { return ::exp(a); }
+template <class T> inline T expm1(T a) { return ::expm1(a); }
+template <class T> inline T log(T a) { return ::log(a); }
+template <class T> inline T log1p(T a) { return ::log1p(a); }
+template <class T> inline T sqrt(T a) { return ::sqrt(a); }
+template <class T> inline T rsqrt(T a) { return 1 / ::sqrt(a); }
+template <class T> inline T sin(T a) { return ::sin(a); }
+template <class T> inline T cos(T a) { return ::cos(a); }
+template <class T> inline T tanh(T a) { return ::tanh(a); }
+template <class T> inline T sigmoid(T a) { return 1 / (1 + ::exp(-a)); }
+template <class T> inline T erf(T a) { return ::erf(a); }
+
+template <class T> inline T neg(T a) { return -a; }
+template <class T> inline T abs(T a) { return ::fabs(a); }
+template <class T> inline T floor(T a) { return ::floor(a); }
+template <class T> inline T ceil(T a) { return ::ceil(a); }
+template <class T> inline T round(T a) { return ::rint(a); }
+template <class T> inline T add(T a, T b) { return a + b; }
+template <class T> inline T sub(T a, T b) { return a - b; }
+template <class T> inline T mul(T a, T b) { return a * b; }
+template <class T> inline T div(T a, T b) { return a / b; }
+template <class T> inline T pow(T a, T b) { return ::pow(a, b); }
+template <class T> inline T maximum(T a, T b) { return a > b || a != a ? a : b; }
+template <class T> inline T minimum(T a, T b) { return a < b || a != a ? a : b; }
+template <class T> inline T lt(T a, T b) { return a < b ? T(1) : T(0); }
+template <class T> inline T le(T a, T b) { return a <= b ? T(1) : T(0); }
+template <class T> inline T eq(T a, T b) { return a == b ? T(1) : T(0); }
+template <class T> inline T ne(T a, T b) { return a != b ? T(1) : T(0); }
+template <class T> inline T where(T condition, T a, T b) { return condition != 0 ? a : b; }
+
+inline i64 add(i64 a, i64 b) { return static_cast<i64>(static_cast<u64>(a) + static_cast<u64>(b)); }
+inline i64 sub(i64 a, i64 b) { return static_cast<i64>(static_cast<u64>(a) - static_cast<u64>(b)); }
+inline i64 mul(i64 a, i64 b) { return static_cast<i64>(static_cast<u64>(a) * static_cast<u64>(b)); }
+inline i64 neg(i64 a) { return sub(i64{0}, a); }
+inline i64 abs(i64 a) { return a < 0 ? neg(a) : a; }
+inline i64 floor(i64 a) { return a; }
+inline i64 ceil(i64 a) { return a; }
+inline i64 round(i64 a) { return a; }
+// clang-format on
+
+template <class T>
+inline T mod(T a, T b) {
+  T rest = 0;
+  if constexpr (kIsReal<T>) {
+    rest = ::fmod(a, b);
+  } else if (b != 0 && b != -1) {
+    rest = a % b;
+  }
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+template <class T>
+inline T floor_div(T a, T b) {
+  if constexpr (kIsReal<T>) {
+    // Not floor(a / b): that quotient can round up to a whole number, and would then disagree with `mod`.
+    const T rest = ::fmod(a, b);
+    const T quotient = ::rint((a - rest) / b);
+    return b == 0 ? a / b : quotient - (rest != 0 && (rest < 0) != (b < 0) ? 1 : 0);
+  } else {
+    if (b == 0 || b == -1) return mul(a, b);
+    return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
+  }
+}
+
+inline i64 pow(i64 base, i64 exponent) {
+  if (exponent < 0 && base != 1 && base != -1) return 0;
+  i64 result = 1;
+  for (u64 bits = exponent; bits != 0; bits >>= 1, base = mul(base, base)) {
+    if ((bits & 1) != 0) result = mul(result, base);
+  }
+  return result;
+}
+
+}  // namespace reel::element

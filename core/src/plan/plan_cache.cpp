@@ -1,0 +1,42 @@
+#include "plan/plan_cache.h"
+
+#include <reel/core/error.h>
+
+#include "plan/interpreter.h"
+
+namespace reel::plan {
+
+void PlanCache::run(const Recording& recording) {
+  if (!try_replay(recording)) interpret(recording);
+  if (recording.device() == Device::cpu) backend(Device::cpu).poll();
+}
+
+bool PlanCache::try_replay(const Recording& recording) {
+  const std::scoped_lock lock(mutex_);
+  Entry& entry = entries_[recording.key().words()];
+  if (entry.earlier_storages.empty()) {
+    for (const auto& binding : recording.bindings()) entry.earlier_storages.push_back(binding.storage->id());
+    ++stats_.interpreted;
+    return false;
+  }
+  try {
+    if (entry.plan == nullptr) {
+      entry.plan = std::make_unique<Plan>(recording, entry.earlier_storages);
+      ++stats_.planned;
+    }
+    entry.plan->replay(recording, arena_);
+  } catch (const OutOfMemory&) {
+    // Op by op needs no single large block, and may still fit.
+    ++stats_.interpreted;
+    return false;
+  }
+  ++stats_.replayed;
+  return true;
+}
+
+CompileStats PlanCache::stats() const {
+  const std::scoped_lock lock(mutex_);
+  return stats_;
+}
+
+}  // namespace reel::plan

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "runtime/allocator.h"
+#include "runtime/kernel.h"
+
+namespace reel {
+
+/// Something that differs between the launches of one graph: a copy of `value` bytes, a multiple of `kVectorBytes`,
+/// or, if `from` is null, the store of the number `value`.
+struct Transfer {
+  void* to;
+  const void* from;
+  std::int64_t value;
+
+  friend bool operator==(const Transfer&, const Transfer&) = default;
+};
+
+/// A fixed sequence of launches on fixed addresses.
+class Graph {
+ public:
+  virtual ~Graph() = default;
+  /// The transfers travel with this launch, so the next one may be queued while it is in flight.
+  virtual void launch(std::span<const Transfer> before, std::span<const Transfer> after) = 0;
+};
+
+/// Dropout whose masks live in a library's own format.
+class VendorDropout {
+ public:
+  /// The size of the mask for `x`, or nothing if the library cannot take `x`.
+  virtual std::optional<std::int64_t> reserve_bytes(const TensorSpec& x) = 0;
+  virtual Tensor new_state(std::uint64_t seed) = 0;
+
+ protected:
+  ~VendorDropout() = default;
+};
+
+/// A device: its memory, its one queue of work, and its kernels.
+class Backend {
+ public:
+  virtual std::string name() = 0;
+  virtual CachingAllocator& allocator() = 0;
+
+  /// Null if the back end has no kernel for this instruction, which is then decomposed.
+  virtual KernelPtr prepare(const Instruction& instruction, Effort effort) = 0;
+  /// Whether `Effort` makes any difference.
+  virtual bool tunes() = 0;
+  virtual VendorDropout* vendor_dropout() { return nullptr; }
+
+  /// To be held while launching kernels.
+  virtual std::unique_lock<std::recursive_mutex> lock_queue() { return {}; }
+  /// The graph of what `launches` launches. The function is kept, and may be called at any later launch.
+  virtual std::unique_ptr<Graph> capture(std::function<void()> launches) = 0;
+
+  /// Both return when the host memory is no longer needed.
+  virtual void upload(void* to, const void* from, std::int64_t bytes) = 0;
+  virtual void download(void* to, const void* from, std::int64_t bytes) = 0;
+
+  /// A kernel that meets a bad index notes a fault and carries on, and updates of state are skipped from then on.
+  /// These throw the fault and clear it; only `synchronize` waits for the queue.
+  virtual void poll() = 0;
+  virtual void synchronize() = 0;
+
+ protected:
+  ~Backend() = default;  // Back ends outlive static tensors by never being destroyed.
+};
+
+/// Starts the back end on first use, and throws if the device cannot be used.
+Backend& backend(Device device);
+
+std::string describe(const element::Fault& fault);
+
+namespace cpu {
+Backend& backend();
+}
+
+namespace cuda {
+/// Whether there is an NVIDIA GPU. Throws if there is one that cannot be used.
+bool is_present();
+Backend& backend();
+}  // namespace cuda
+
+}  // namespace reel
