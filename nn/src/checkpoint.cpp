@@ -46,7 +46,7 @@ class Matching {
       }
     }
     for (const Slot& slot : slots_) {
-      if (!sources_[slot.first].given) note("'{}' is missing", slot.path);
+      if (sources_[slot.first].slot == nullptr) note("'{}' is missing", slot.path);
     }
   }
 
@@ -62,9 +62,8 @@ class Matching {
 
  private:
   struct Source {
-    bool given = false;
-    std::string_view key;
-    Tensor values;  ///< In the slot's dtype. Undefined if what was given does not fit.
+    const Slot* slot = nullptr;  ///< The one whose key was given, if any was.
+    Tensor values;               ///< In the slot's dtype. Undefined if what was given does not fit.
   };
 
   template <class... Arguments>
@@ -72,25 +71,30 @@ class Matching {
     problems_ += "\n  " + fmt::format(format, std::forward<Arguments>(arguments)...);
   }
 
+  /// `given` in the slot's dtype, or undefined if it does not fit.
+  Tensor fit(const Slot& slot, const Tensor& given) {
+    const Tensor& target = slot.tensor();
+    if (!given.defined()) {
+      note("'{}' is undefined", slot.path);
+    } else if (given.shape() != target.shape()) {
+      note("'{}' has shape {}, but the model has {}", slot.path, given.shape(), target.shape());
+    } else if (given.dtype() != target.dtype() && !(is_floating(given.dtype()) && is_floating(target.dtype()))) {
+      note("'{}' is {}, but the model has {}", slot.path, given.dtype(), target.dtype());
+    } else if (Tensor values = given.to(target.dtype()); overflows(given, values)) {
+      note("'{}' has values too large for the model's {}", slot.path, target.dtype());
+    } else {
+      return values;
+    }
+    return {};
+  }
+
   void match(const Slot& slot, const Tensor& given) {
     Source& source = sources_[slot.first];
-    source.given = true;
-    const Tensor& target = slot.tensor();
-    if (!given.defined()) return note("'{}' is undefined", slot.path);
-    if (given.shape() != target.shape()) {
-      return note("'{}' has shape {}, but the model has {}", slot.path, given.shape(), target.shape());
+    const Tensor values = fit(slot, given);
+    if (values.defined() && source.values.defined() && !same_values(source.values, values)) {
+      note("'{}' and '{}' differ, but they are tied in the model", source.slot->path, slot.path);
     }
-    if (given.dtype() != target.dtype() && !(is_floating(given.dtype()) && is_floating(target.dtype()))) {
-      return note("'{}' is {}, but the model has {}", slot.path, given.dtype(), target.dtype());
-    }
-    const Tensor values = given.to(target.dtype());
-    if (overflows(given, values))
-      return note("'{}' has values too large for the model's {}", slot.path, target.dtype());
-    if (source.values.defined() && !same_values(source.values, values)) {
-      return note("'{}' and '{}' differ, but they are tied in the model", source.key, slot.path);
-    }
-    source.key = slot.path;
-    source.values = values;
+    source = {.slot = &slot, .values = values};
   }
 
   std::vector<Slot> slots_;

@@ -38,14 +38,15 @@ constexpr bool takes_values(std::index_sequence<I...> /*values*/) {
   return requires { T{AnyValueAt<I>{}...}; };
 }
 
+/// Too few initializers fail as well as too many, where a member has no default, so this looks for the end of a run.
+template <class T, std::size_t Count>
+concept TakesNoMoreThan =
+    takes_values<T>(std::make_index_sequence<Count>{}) && !takes_values<T>(std::make_index_sequence<Count + 1>{});
+
 /// The most initializers that `T` takes, or `kMaxMembers + 1` if that is more.
-/// Too few fail as well as too many, where a member has no default, so the search looks for the end of a run.
 template <class T, std::size_t Count = 0>
 constexpr std::size_t count_members() {
-  if constexpr (Count > kMaxMembers) {
-    return Count;
-  } else if constexpr (takes_values<T>(std::make_index_sequence<Count>{}) &&
-                       !takes_values<T>(std::make_index_sequence<Count + 1>{})) {
+  if constexpr (Count > kMaxMembers || TakesNoMoreThan<T, Count>) {
     return Count;
   } else {
     return count_members<T, Count + 1>();
