@@ -16,40 +16,25 @@ include(GNUInstallDirs)
 include(ReelDependencies)
 include(ReelTargets)
 
-file(GLOB reel_present CONFIGURE_DEPENDS */CMakeLists.txt tests/*/CMakeLists.txt) # GUARD
-function(reel_add_if_ready folder) # GUARD
-  foreach(target IN LISTS ARGN) # GUARD
-    if(NOT TARGET ${target}) # GUARD
-      return() # GUARD
-    endif() # GUARD
-  endforeach() # GUARD
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt") # GUARD
-    add_subdirectory(${folder}) # GUARD
-  endif() # GUARD
-endfunction() # GUARD
-reel_add_if_ready(core)
-reel_add_if_ready(autograd reel::core)
-reel_add_if_ready(nn reel::autograd)
-reel_add_if_ready(optim reel::autograd)
-reel_add_if_ready(data reel::core)
+add_subdirectory(core)
+add_subdirectory(autograd)
+add_subdirectory(nn)
+add_subdirectory(optim)
+add_subdirectory(data)
 
 add_library(reel INTERFACE)
 add_library(reel::reel ALIAS reel)
-foreach(library core autograd nn optim data) # GUARD
-  if(TARGET reel::${library}) # GUARD
-    target_link_libraries(reel INTERFACE reel::${library})
-  endif() # GUARD
-endforeach() # GUARD
+target_link_libraries(reel INTERFACE reel::core reel::autograd reel::nn reel::optim reel::data)
 reel_publish(reel INTERFACE)
 include(ReelPackage)
 
 if(REEL_BUILD_PROGRAMS)
   find_package(CLI11 2.1 REQUIRED)
-  reel_add_if_ready(examples reel::nn reel::optim reel::data)
-  reel_add_if_ready(bench reel_examples_common)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
 endif()
 
 if(REEL_BUILD_TESTS)
   enable_testing()
-  reel_add_if_ready(tests reel::autograd)
+  add_subdirectory(tests)
 endif()
