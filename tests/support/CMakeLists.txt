@@ -4,3 +4,6 @@ target_include_directories(reel_test_support PUBLIC "${tests_dir}")
 target_compile_definitions(reel_test_support PRIVATE REEL_TESTS_DIR="${tests_dir}"
                            PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(reel_test_support PUBLIC reel::core doctest::doctest)
+
+# Comparisons loop over millions of elements.
+set_source_files_properties(checks.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -2,6 +2,7 @@
 
 #include <reel/core/error.h>
 #include <reel/core/random.h>
+#include <reel/core/settings.h>
 
 namespace reel::testing {
 
@@ -21,6 +22,9 @@ void run_on(Device device, void (*body)()) {
     synchronize();
   } catch (...) {
     discard_device_errors();
+    // The body did not get to undo its settings.
+    set_deterministic(false);
+    set_allow_tf32(false);
     throw;
   }
 }

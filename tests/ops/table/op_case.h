@@ -1,0 +1,52 @@
+#pragma once
+
+#include <reel/core/tensor.h>
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+// The table of op cases. Testing a new op takes one row in table/*_cases.cpp and one in pytorch_cases.py.
+namespace reel::testing {
+
+/// Each family has tests of its own, so that a run can be split over processes.
+enum class Family : std::uint8_t { unary, binary, reduce, shape, matmul, conv, pool, norm };
+
+/// Sizes that a scenario fills in: images, channels, filters, height, width; rows, columns, and a long length.
+/// N, R and L are the ones that become 0 in the empty scenario.
+enum Extent : std::int8_t { N = -8, C, K, H, W, R, D, L };  // NOLINT(readability-identifier-naming)
+
+enum class Domain : std::uint8_t { real, positive, nonzero, index, mask };
+
+struct Input {
+  Shape shape;
+  Domain domain = Domain::real;
+  /// Indices stay below this size.
+  std::int64_t limit = 0;
+  bool differentiable = true;
+};
+
+/// How the tests of a case differ from the usual ones.
+enum Trait : std::uint8_t {
+  kLarge = 1,     ///< Sizes that reach the vectorized, multi-block and split paths.
+  kExtreme = 2,   ///< Infinities, NaN, and huge and tiny values.
+  kIntegers = 4,  ///< Integer and bool dtypes in place of the floating ones.
+  kKinked = 8,    ///< The tape differs from finite differences on purpose, so there is no gradcheck.
+};
+
+using Arguments = std::array<Tensor, 5>;
+
+struct OpCase {
+  std::string_view name;
+  Tensor (*function)(const Arguments&) = nullptr;
+  std::vector<Input> inputs;
+  int traits = 0;
+  Family family = Family::unary;
+
+  Tensor operator()(const std::vector<Tensor>& tensors) const;
+};
+
+const std::vector<OpCase>& op_cases();
+
+}  // namespace reel::testing

@@ -1,0 +1,54 @@
+#include "ops/table/rows.h"
+
+namespace reel::testing {
+
+std::vector<OpCase> shape_cases() {
+  const Input x = real({R, D});
+  const Input box = real({N, C, D});
+  const Input image = real({N, C, H, W});
+  return {
+      {"clone", FN(a.clone()), {x}, kIntegers},
+      {"contiguous", FN(a.t().contiguous()), {x}, kLarge | kIntegers},
+      {"channels_last", FN(a.channels_last()), {image}, kLarge},
+      {"with_layout_of", FN(with_layout_of(a, b.t().spec())), {x, constant(real({D, R}))}},
+      {"detach", FN(a * detach(a)), {x}, kKinked},
+      {"view", FN(a.contiguous().view({-1, 3, 2})), {real({R, 6})}},
+      {"reshape", FN(reshape(a, {a.size(2), a.size(0), a.size(1)})), {box}},
+      {"reshape transposed", FN(a.t().reshape({-1})), {x}},
+      {"flatten", FN(flatten(a, 1)), {image}, kLarge},
+      {"flatten leading", FN(flatten(a, 0, -2)), {box}},
+      {"flatten 0-d", FN(flatten(a)), {real({})}},
+      {"unflatten", FN(unflatten(a, 1, {2, -1})), {real({R, 6})}},
+      {"squeeze", FN(squeeze(a)), {real({1, R, 1, D})}},
+      {"squeeze one", FN(squeeze(squeeze(a, -2), 1)), {real({1, R, 1, D})}},
+      {"unsqueeze", FN(unsqueeze(unsqueeze(a, 1), -1)), {x}},
+      {"permute", FN(permute(a, {2, 0, -2})), {box}},
+      {"transpose", FN(transpose(a, 0, -1)), {box}},
+      {"t", FN(a.t()), {x}},
+      {"expand", FN(expand(a, {2, -1, 4})), {real({R, 1})}},
+      {"slice", FN(slice(a, 1, 1, -1)), {x}},
+      {"slice step", FN(slice(a, -1, -4, 1000000, 2)), {x}, kLarge},
+      {"slice nothing", FN(slice(a, 1, 3, 2)), {x}},
+      {"narrow", FN(narrow(a, 1, 1, 2)), {box}},
+      {"select", FN(select(a, 1, -1)), {box}},
+      {"subscript", FN(a[1][2]), {real({3, 4})}},
+      {"overlapping views", FN(a.narrow(1, 0, 3) * a.narrow(1, 1, 3)), {x}},
+      {"cat", FN(cat({a, b, a})), {x, real({2, D})}, kIntegers},
+      {"cat last", FN(cat({a, b, c}, -1)), {x, real({R, 0}), real({R, 3})}, kLarge},
+      {"cat channels", FN(cat({a, b}, 1)), {real({N, C, 2, W}), real({N, K, 2, W})}, kLarge},
+      {"cat many", FN(cat(std::vector<Tensor>(40, a), 1)), {real({R, 1})}},
+      {"stack", FN(stack({a, b})), {x, x}, kIntegers},
+      {"stack last", FN(stack({a, b, a}, -1)), {x, x}},
+      {"stack 0-d", FN(stack({a, b})), {real({}), real({})}},
+      {"pad", FN(pad(a, {1, 2})), {x}, kIntegers},
+      {"pad image", FN(pad(a, {0, 1, 2, 0}, -1.5)), {real({N, C, 2, W})}, kLarge},
+      {"gather", FN(gather(a, 1, b)), {x, below(D, {R, 8})}, kLarge | kIntegers},
+      {"gather rows", FN(gather(a, 0, b)), {real({4, D}), below(4, {R, D})}, kLarge},
+      {"gather part", FN(gather(a, -2, b.to(DType::i32))), {box, below(C, {N, 4, 2})}},
+      {"index_select", FN(index_select(a, 0, b)), {real({4, D}), below(4, {R})}, kLarge | kIntegers},
+      {"index_select last", FN(index_select(a, -1, b.to(DType::i32))), {x, below(D, {8})}},
+      {"index_select images", FN(index_select(a, 0, b)), {real({4, C, H, 2}), below(4, {N})}, kLarge},
+  };
+}
+
+}  // namespace reel::testing
