@@ -1,9 +1,12 @@
 #include <reel/core/creation.h>
 #include <reel/data/cifar10.h>
 #include <reel/internal/fail.h>
+#include <reel/internal/layout.h>
+#include <reel/internal/tensor_impl.h>
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -73,19 +76,22 @@ void check_not_swapped(const Cifar10File& file, std::span<const std::uint8_t> la
 Dataset read_split(std::span<const Cifar10File> files, const DatasetOptions& options) {
   std::int64_t size = 0;
   for (const Cifar10File& file : files) size += file.size();
-  const Shape stored{size, Cifar10File::kSide, Cifar10File::kSide, Cifar10File::kChannels};
-  std::vector<std::uint8_t> pixels(size * Cifar10File::kImageBytes);
+  // Read straight into the tensor's memory: a copy of 150 MB would take about as long as the reading.
+  const auto storage = std::make_shared<Storage>(Device::cpu, size * Cifar10File::kImageBytes);
+  storage->allocate();
+  const std::span pixels(reinterpret_cast<std::uint8_t*>(storage->data()), storage->bytes());
   std::vector<std::uint8_t> labels(size);
 
   std::int64_t start = 0;
   for (const Cifar10File& file : files) {
     const auto file_labels = std::span(labels).subspan(start, file.size());
-    file.read(std::span(pixels).subspan(start * Cifar10File::kImageBytes), file_labels);
+    file.read(pixels.subspan(start * Cifar10File::kImageBytes), file_labels);
     check_labels("cifar10", file.path(), file_labels, options.classes.size());
     check_not_swapped(file, file_labels);
     start += file.size();
   }
-  return {tensor(pixels, {.device = Device::cpu}).view(stored).permute({0, 3, 1, 2}),
+  const Shape shape{size, Cifar10File::kChannels, Cifar10File::kSide, Cifar10File::kSide};
+  return {make_tensor(dense_spec(shape, DType::u8, Device::cpu, DimOrder::channels_last(shape.size())), storage),
           tensor(labels, {.dtype = DType::i64, .device = Device::cpu}), options};
 }
 

@@ -2,6 +2,7 @@
 
 #include <reel/core/creation.h>
 #include <reel/core/pointwise.h>
+#include <reel/core/shape.h>
 #include <reel/internal/fail.h>
 
 #include <cmath>
@@ -22,7 +23,13 @@ void check_count(const char* name, const std::vector<double>& values, const Shap
 Tensor per_channel(const std::vector<double>& values, const Tensor& inputs) {
   Shape shape = Shape::filled(inputs.shape().size(), 1);
   if (shape.size() > 1) shape[1] = std::ssize(values);
-  return tensor(values, {.dtype = promote(inputs.dtype(), DType::f32), .device = inputs.device()}).view(shape);
+  Tensor channels =
+      tensor(values, {.dtype = promote(inputs.dtype(), DType::f32), .device = inputs.device()}).view(shape);
+  if (values.size() == 1) return channels;
+  // Spread over a whole sample, or the innermost loop over channels-last images would be three elements long.
+  Shape sample = inputs.shape();
+  sample[0] = 1;
+  return with_layout_of(channels.expand(sample), inputs.spec());
 }
 
 }  // namespace
