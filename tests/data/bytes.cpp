@@ -14,6 +14,7 @@ namespace reel::testing {
 
 void write_bytes(const std::string& path, const std::string& bytes) {
   std::filesystem::create_directories(std::filesystem::path(path).parent_path());
+  std::filesystem::remove(path);  // Overwriting a file makes ext4 wait for the disk.
   std::ofstream file{path, std::ios::binary};
   if (!(file << bytes << std::flush)) throw std::runtime_error("cannot write " + path);
 }
