@@ -15,6 +15,7 @@
 #include <reel/core/pooling.h>
 #include <reel/core/random.h>
 #include <reel/core/reduce.h>
+#include <reel/core/safetensors.h>
 #include <reel/core/settings.h>
 #include <reel/core/shape.h>
 #include <reel/core/softmax.h>

@@ -132,6 +132,12 @@ struct Fault {
   i64 limit;
 };
 
+/// Where a GPU keeps its fault, with a flag in host memory that it sets to say so.
+struct FaultSlot {
+  Fault fault;
+  volatile int* raised;
+};
+
 /// What a gather yields in place of an element that is not there, so that nothing downstream looks plausible.
 template <class T>
 inline T missing_element() {

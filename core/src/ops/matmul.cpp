@@ -95,7 +95,7 @@ void Matmul::vjp(Backward& pass) {
   if (pass.input_count() > 2 && pass.needs(2)) pass.give(2, gradient);
 }
 
-// For what BLAS has no call for: 16-bit types on the CPU, integers, and an empty inner dimension.
+// For what BLAS has no call for: 16-bit types on the CPU, integers, an empty inner dimension, and some biases.
 Results Matmul::decompose(Inputs inputs, Inputs /*targets*/) {
   const Tensor& a = inputs[0];
   const Tensor& b = inputs[1];
@@ -103,6 +103,8 @@ Results Matmul::decompose(Inputs inputs, Inputs /*targets*/) {
   Tensor result;
   if (is_half(a.dtype())) {
     result = product(a.to(DType::f32), b.to(DType::f32));
+  } else if (inputs.size() > 2) {
+    result = product(a, b);
   } else {
     // A few terms at a time, so that memory stays near the size of the result.
     constexpr std::int64_t kMaxProducts = 1 << 22;

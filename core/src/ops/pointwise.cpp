@@ -111,10 +111,14 @@ Tensor neg(const Tensor& x) {
   return map({"neg"}, [](X a) { return -a; }, x);
 }
 
+Tensor square(const Tensor& x) {
+  return map(
+      {"square", promoted, kFull}, [](X a) { return a * a; }, x.dtype() == DType::boolean ? x.to(DType::i64) : x);
+}
+
 // clang-format off
 Tensor abs(const Tensor& x) { return map({"abs"}, [](X a) { return abs(a); }, x); }
 Tensor sign(const Tensor& x) { return map({"sign"}, [](X a) { return sign(a); }, x); }
-Tensor square(const Tensor& x) { return map({"square", promoted, kFull}, [](X a) { return a * a; }, x); }
 Tensor reciprocal(const Tensor& x) { return map({"reciprocal", floating, kFull}, [](X a) { return 1 / a; }, x); }
 Tensor sqrt(const Tensor& x) { return map({"sqrt", floating}, [](X a) { return sqrt(a); }, x); }
 Tensor rsqrt(const Tensor& x) { return map({"rsqrt", floating, kFull}, [](X a) { return rsqrt(a); }, x); }

@@ -1,4 +1,5 @@
 #include <reel/core/random.h>
+#include <reel/core/shape.h>
 #include <reel/internal/apply.h>
 #include <reel/internal/fail.h>
 #include <reel/internal/map.h>
@@ -34,6 +35,11 @@ Tensor generate(const char* op, Sequence sequence, const Shape& shape, DType dty
   const Generator state = take_draw(options.generator);
   return call(ops::Generate{shape, sequence, dtype, ops::device_of(options.device)}, number(state.seed),
               number(state.draws));
+}
+
+/// Values go by logical position, so that a model starts from the same weights in any layout.
+Tensor generate_like(const char* op, Sequence sequence, const Tensor& x, DType dtype) {
+  return with_layout_of(generate(op, sequence, x.shape(), dtype, {.device = x.device()}), x.spec());
 }
 
 /// The integers in [low, high] must all be exact in `dtype`.
@@ -109,8 +115,8 @@ Tensor randperm(std::int64_t count, const RandomOptions& options) {
   return from_host(order.data(), DType::i64, {count}, {.dtype = dtype, .device = options.device});
 }
 
-Tensor rand_like(const Tensor& x) { return rand(x.shape(), {.dtype = x.dtype(), .device = x.device()}); }
-Tensor randn_like(const Tensor& x) { return randn(x.shape(), {.dtype = x.dtype(), .device = x.device()}); }
+Tensor rand_like(const Tensor& x) { return generate_like("rand_like", Sequence::uniform, x, x.dtype()); }
+Tensor randn_like(const Tensor& x) { return generate_like("randn_like", Sequence::normal, x, x.dtype()); }
 
 const Tensor& Tensor::uniform_(double low, double high) const {
   require_floating("uniform_", "the target", *this);
@@ -121,7 +127,7 @@ const Tensor& Tensor::uniform_(double low, double high) const {
 const Tensor& Tensor::normal_(double mean, double deviation) const {
   require_floating("normal_", "the target", *this);
   if (!(deviation >= 0)) fail("normal_: the deviation is {}, but must not be negative", deviation);
-  return fill_affine(*this, randn(shape(), {.dtype = widened(dtype()), .device = device()}), deviation, mean);
+  return fill_affine(*this, generate_like("normal_", Sequence::normal, *this, widened(dtype())), deviation, mean);
 }
 
 }  // namespace reel

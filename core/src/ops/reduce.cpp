@@ -75,19 +75,21 @@ namespace {
 
 using ops::Reducer;
 
-ops::Reduce reduction(Reducer reducer, const Tensor& x, const Axes& axes, bool keepdim, DType dtype) {
-  ops::Reduce op{reducer, 0, keepdim, dtype};
+/// One bit for each of `axes`, which must be distinct dimensions of `x`.
+std::uint8_t checked_dims(const char* op, const Tensor& x, const Axes& axes) {
+  unsigned dims = axes.dims.empty() ? 0xFF : 0;
   for (const std::int64_t axis : axes.dims) {
-    const std::size_t dim = wrap_dim(op.name(), axis, x.shape());
-    if (op.reduces(dim)) fail("{}: dimension {} appears twice in {}", op.name(), dim, axes.dims);
-    op.dims |= 1U << dim;
+    const std::size_t dim = wrap_dim(op, axis, x.shape());
+    if (((dims >> dim) & 1U) != 0) fail("{}: dimension {} appears twice in {}", op, dim, axes.dims);
+    dims |= 1U << dim;
   }
-  if (axes.dims.empty()) op.dims = 0xFF;
-  return op;
+  return dims;
 }
 
 Tensor reduce(Reducer reducer, const Tensor& x, const Axes& axes, bool keepdim, DType dtype) {
-  return call(reduction(reducer, x, axes, keepdim, dtype), x);
+  ops::Reduce op{reducer, 0, keepdim, dtype};
+  op.dims = checked_dims(op.name(), x, axes);
+  return call(op, x);
 }
 
 /// Reducing straight into f32 spares autocast a pass over the input.
@@ -118,6 +120,7 @@ Tensor mean(const Tensor& x, const Axes& axes, const SumOptions& options) {
 
 Tensor var(const Tensor& x, const Axes& axes, const VarianceOptions& options) {
   require_floating("var", "the input", x);
+  checked_dims("var", x, axes);
   const DType wide = widened(x.dtype());
   const Tensor centre = mean(x, axes, {.keepdim = true, .dtype = wide});
   const Tensor squares = map_to(wide, {"squared_distance"}, [](X a, X b) { return (a - b) * (a - b); }, x, centre);
@@ -143,6 +146,7 @@ Tensor argmin(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
 }
 
 Tensor logsumexp(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  checked_dims("logsumexp", x, axes);
   if (!is_floating(x.dtype())) return logsumexp(x.to(DType::f32), axes, options);
   if (x.numel() == 0) return log(sum(x, axes, {.keepdim = options.keepdim}));
   const Tensor shift =
@@ -155,10 +159,12 @@ Tensor logsumexp(const Tensor& x, const Axes& axes, const ReduceOptions& options
 }
 
 Tensor any(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  checked_dims("any", x, axes);
   return reduce(Reducer::sum, as_bool(x), axes, options.keepdim, DType::boolean);
 }
 
 Tensor all(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  checked_dims("all", x, axes);
   return logical_not(any(logical_not(x), axes, options));
 }
 

@@ -15,13 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// FNV-1a, which unlike std::hash is the same in every build.
-std::string digest(std::string_view text) {
-  std::uint64_t hash = 0xCBF29CE484222325;
-  for (const char letter : text) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001B3;
-  return fmt::format("{:016x}", hash);
-}
-
 /// Empty if there is nowhere to cache.
 fs::path folder() {
   if (const auto chosen = environment("REEL_CACHE_DIR"); !chosen.empty()) return chosen;
@@ -34,6 +27,13 @@ fs::path folder() {
 std::string header(std::string_view key, std::string_view value) { return fmt::format("{}\n{}\n", key, digest(value)); }
 
 }  // namespace
+
+// FNV-1a.
+std::string digest(std::string_view text) {
+  std::uint64_t hash = 0xCBF29CE484222325;
+  for (const char letter : text) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001B3;
+  return fmt::format("{:016x}", hash);
+}
 
 std::optional<std::string> read(std::string_view key) {
   if (folder().empty()) return std::nullopt;

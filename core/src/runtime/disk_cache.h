@@ -9,6 +9,9 @@
 // is only a miss.
 namespace reel::disk_cache {
 
+/// A hash of `text` that, unlike std::hash, is the same in every build.
+std::string digest(std::string_view text);
+
 std::optional<std::string> read(std::string_view key);
 void write(std::string_view key, std::string_view value);
 

@@ -138,7 +138,7 @@ class Operand {
  public:
   Operand(Tensor tensor) : tensor_(std::move(tensor)) {}
   template <std::derived_from<Tensor> T>
-  Operand(const T& tensor) : tensor_(tensor) {}
+  Operand(T tensor) : tensor_(std::move(tensor)) {}
   Operand(Scalar value);
   template <class T>
     requires std::is_arithmetic_v<T>

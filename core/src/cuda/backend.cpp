@@ -1,0 +1,82 @@
+#include "runtime/backend.h"
+
+#include "cuda/context.h"
+#include "cuda/cublas.h"
+#include "cuda/cudnn/library.h"
+#include "cuda/generated/kernel.h"
+#include "cuda/graph.h"
+#include "cuda/tuner.h"
+#include "ops/matmul.h"
+#include "runtime/environment.h"
+
+namespace reel::cuda {
+namespace {
+
+void* acquire(std::int64_t bytes) {
+  void* memory = nullptr;
+  const cudaError_t status = cudaMalloc(&memory, bytes);
+  if (status != cudaErrorMemoryAllocation) check(status, "cudaMalloc");
+  cudaGetLastError();
+  return memory;
+}
+
+// It waits for the kernels that still use the memory. It can fail only as the process exits.
+void release(void* memory) { cudaFree(memory); }
+
+KernelPtr own_kernel(const Instruction& instruction) {
+  const GeneratedKernelPtr kernel = generate_kernel(instruction);
+  if (kernel != nullptr) kernel->load();
+  return kernel;
+}
+
+class CudaBackend final : public Backend {
+ public:
+  std::string name() override { return context_.name(); }
+  CachingAllocator& allocator() override { return allocator_; }
+  bool tunes() override { return true; }
+  VendorDropout* vendor_dropout() override { return &cudnn::vendor_dropout(); }
+
+  KernelPtr prepare(const Instruction& instruction, Effort effort) override {
+    const auto lock = context_.lock();
+    if (instruction.op.as<ops::Matmul>() != nullptr) return cublas_matmul(instruction, effort);
+    KernelPtr vendor = cudnn::kernel_for_layer(instruction, effort);
+    if (vendor == nullptr) return own_kernel(instruction);
+
+    const bool may_replace = effort == Effort::planned && environment("REEL_KERNELS") != "vendor";
+    KernelPtr own = may_replace ? own_kernel(instruction) : nullptr;
+    if (own == nullptr) return vendor;
+    return choose_kernel(instruction, "Reel against " + cudnn::version(),
+                         {{"cudnn", [&] { return vendor; }}, {"reel", [&] { return own; }}}, effort);
+  }
+
+  std::unique_lock<std::recursive_mutex> lock_queue() override { return context_.lock(); }
+  std::unique_ptr<Graph> capture(std::function<void()> launches) override { return capture_graph(launches); }
+
+  // The host's memory is pageable, so CUDA has read all of it by the time this returns.
+  void upload(void* to, const void* from, std::int64_t bytes) override {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, context_.queue()), "cudaMemcpy");
+  }
+
+  void download(void* to, const void* from, std::int64_t bytes) override {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, context_.queue()), "cudaMemcpy");
+    synchronize();
+  }
+
+  void poll() override {
+    if (context_.has_fault()) synchronize();
+  }
+  void synchronize() override { context_.synchronize(); }
+
+ private:
+  Context& context_ = Context::get();
+  CachingAllocator allocator_{Device::cuda, {acquire, release}};
+};
+
+}  // namespace
+
+Backend& backend() {
+  static auto* const kBackend = new CudaBackend;
+  return *kBackend;
+}
+
+}  // namespace reel::cuda

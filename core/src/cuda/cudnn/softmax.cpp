@@ -1,0 +1,52 @@
+#include "ops/softmax.h"
+
+#include <reel/internal/layout.h>
+
+#include "cuda/cudnn/library.h"
+
+namespace reel::cuda::cudnn {
+namespace {
+
+/// Any dense tensor is [outer, classes, inner] in memory, where inner is the stride of its classes.
+struct Descriptors {
+  TensorDescriptor data;
+  cudnnSoftmaxAlgorithm_t algorithm;
+  cudnnSoftmaxMode_t mode;
+  Blend blend;
+  std::string description;
+
+  Descriptors(const Instruction& instruction, const ops::Softmax& op)
+      : algorithm(op.log ? CUDNN_SOFTMAX_LOG : CUDNN_SOFTMAX_ACCURATE),
+        blend(instruction.operands[0].dtype == DType::f64),
+        description(to_string(instruction)) {
+    const Access& x = instruction.operands[0];
+    const std::int64_t classes = x.shape[op.dim];
+    const std::int64_t inner = classes == 1 ? 1 : x.strides[op.dim];
+    data = describe(x.dtype, CUDNN_TENSOR_NCHW, {numel(x.shape) / (classes * inner), classes, inner, 1});
+    mode = inner == 1 ? CUDNN_SOFTMAX_MODE_INSTANCE : CUDNN_SOFTMAX_MODE_CHANNEL;
+  }
+};
+
+}  // namespace
+
+KernelPtr softmax(const Instruction& instruction) {
+  Descriptors d(instruction, *instruction.op.as<ops::Softmax>());
+  return make_kernel(name_of(instruction), 0, [d = std::move(d)](Arguments arguments, std::byte* /*workspace*/) {
+    const auto [x, y] = addresses<2>(arguments);
+    check(
+        cudnnSoftmaxForward(handle(), d.algorithm, d.mode, d.blend.one, d.data.get(), x, d.blend.zero, d.data.get(), y),
+        d.description);
+  });
+}
+
+KernelPtr softmax_backward(const Instruction& instruction) {
+  Descriptors d(instruction, instruction.op.as<ops::SoftmaxBackward>()->forward);
+  return make_kernel(name_of(instruction), 0, [d = std::move(d)](Arguments arguments, std::byte* /*workspace*/) {
+    const auto [y, dy, dx] = addresses<3>(arguments);
+    check(cudnnSoftmaxBackward(handle(), d.algorithm, d.mode, d.blend.one, d.data.get(), y, d.data.get(), dy,
+                               d.blend.zero, d.data.get(), dx),
+          d.description);
+  });
+}
+
+}  // namespace reel::cuda::cudnn

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "kernels/element.h"
+
+namespace reel::element {
+
+constexpr int kBlockThreads = 256;
+
+/// The host's `Walk`. `Index` is u32 wherever that is enough, since 64-bit division is several times slower.
+template <class Index, int kRank, int kOperands>
+struct Walk {
+  i64 count;
+  i64 sizes[kRank];
+  i64 strides[kOperands][kRank];
+
+  /// Where each operand has element number `position`.
+  void locate(Index position, Index (&offsets)[kOperands]) const {
+#pragma unroll
+    for (int i = 0; i < kOperands; ++i) offsets[i] = 0;
+#pragma unroll
+    for (int loop = 0; loop < kRank; ++loop) {
+      const Index outer = loop + 1 < kRank ? position / static_cast<Index>(sizes[loop]) : 0;
+      const Index coordinate = position - outer * static_cast<Index>(sizes[loop]);
+#pragma unroll
+      for (int i = 0; i < kOperands; ++i) offsets[i] += coordinate * static_cast<Index>(strides[i][loop]);
+      position = outer;
+    }
+  }
+};
+
+template <class Index>
+inline Index thread_number() {
+  return static_cast<Index>(blockIdx.x) * kBlockThreads + threadIdx.x;
+}
+
+/// Neighbouring elements, aligned so that they move as 16-byte accesses, which memory-bound kernels need to keep
+/// enough bytes in flight.
+template <class T, int kWidth>
+struct alignas(sizeof(T) * kWidth < 16 ? sizeof(T) * kWidth : 16) Pack {
+  T lanes[kWidth];
+};
+
+}  // namespace reel::element

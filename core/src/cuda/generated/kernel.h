@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <array>
+#include <bit>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/kernel.h"
+#include "runtime/walk.h"
+
+// Reel's own kernels. Each is a struct template in cuda/device/, whose fields are the launch's parameters. Source is
+// specialized for types and kinds of layout but never for sizes, so that new shapes seldom compile anything.
+namespace reel::cuda {
+
+constexpr std::int64_t kBlockThreads = 256;
+
+/// The fields of a device struct, in order. All are eight bytes wide, so there is no padding to get wrong.
+class Fields {
+ public:
+  /// What every GPU accepts.
+  static constexpr std::size_t kMaxWords = 4096 / 8;
+
+  template <class... Values>
+  Fields& add(const Values&... values) {
+    (append(values), ...);
+    return *this;
+  }
+  [[nodiscard]] const void* data() const { return words_.data(); }
+
+ private:
+  void append(std::int64_t word) { words_.at(size_++) = word; }
+  void append(const void* pointer) { append(std::bit_cast<std::int64_t>(pointer)); }
+  void append(const Argument& argument) { add(argument.data, argument.bits); }
+  void append(const Walk& walk);
+
+  std::array<std::int64_t, kMaxWords> words_;
+  std::size_t size_ = 0;
+};
+
+/// A call of one method of a device struct, as a kernel.
+struct Entry {
+  std::string name;
+  std::string call = "run()";
+};
+
+/// The source of kernels that take the struct `type` from `header`.
+std::string kernel_source(std::string_view header, std::string_view type, const std::vector<Entry>& entries);
+
+class GeneratedKernel : public Kernel {
+ public:
+  using Kernel::Kernel;
+
+  [[nodiscard]] const std::string& source() const { return source_; }
+  /// Compiles the source if need be. Nothing before this needs a GPU.
+  void load();
+
+ protected:
+  void define(std::string_view header, std::string_view type, std::vector<Entry> entries);
+  void launch_entry(std::size_t entry, dim3 grid, dim3 block, const Fields& fields) const;
+  /// Launches the first entry on at least `count` threads.
+  void launch_threads(std::int64_t count, const Fields& fields) const;
+
+ private:
+  std::string source_;
+  std::vector<Entry> entries_;
+  std::vector<cudaKernel_t> kernels_;
+};
+
+using GeneratedKernelPtr = std::shared_ptr<GeneratedKernel>;
+
+/// Null unless the op is one that kernels are generated for.
+GeneratedKernelPtr generate_kernel(const Instruction& instruction);
+
+GeneratedKernelPtr map_kernel(const Instruction& instruction);
+GeneratedKernelPtr for_each_kernel(const Instruction& instruction);
+GeneratedKernelPtr reduce_kernel(const Instruction& instruction);
+GeneratedKernelPtr gather_kernel(const Instruction& instruction);
+GeneratedKernelPtr scatter_add_kernel(const Instruction& instruction);
+GeneratedKernelPtr sequence_kernel(const Instruction& instruction);
+
+/// The name of the element type in kernels/element.h.
+std::string_view element_type(DType dtype);
+/// "u32" if that can number the elements of every operand, otherwise "u64".
+std::string_view index_type(const Instruction& instruction);
+
+/// The most elements of `dtype` that are worth moving as one pack.
+std::int64_t widest_pack(DType dtype);
+/// Whether packs of `width` are aligned when they start at the operand's address plus any multiples of `strides`.
+bool packs_align(const Access& operand, std::span<const std::int64_t> strides, std::int64_t width);
+/// The strides of `operand` in all but the innermost loop.
+inline std::span<const std::int64_t> outer_strides(const Walk& walk, std::size_t operand) {
+  return std::span(walk.strides[operand]).subspan(1);
+}
+
+}  // namespace reel::cuda

@@ -1,0 +1,176 @@
+#include "ops/map.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cuda/context.h"
+#include "cuda/generated/kernel.h"
+
+namespace reel::cuda {
+namespace {
+
+/// How a formula's variable or result is tied to one of the cursor's operands.
+struct Port {
+  std::size_t operand;
+  DType dtype;
+  std::string_view step;
+};
+
+Port number_port(std::size_t operand, DType dtype) {
+  return {operand, dtype == DType::f64 ? DType::f64 : DType::i64, "number"};
+}
+
+std::string expression(const expr::Line& line, std::size_t index) {
+  if (line.primitive == expr::Primitive::variable) return fmt::format("x{}.lanes[i]", index);
+  if (line.primitive == expr::Primitive::constant) {
+    return fmt::format("convert<T>(bit_cast<f64>({:#x}UL))", std::bit_cast<std::uint64_t>(line.constant));
+  }
+  const auto arguments = std::span(line.arguments).first(arity_of(line.primitive));
+  return fmt::format("{}(v{})", name_of(line.primitive), fmt::join(arguments, ", v"));
+}
+
+/// The call that runs `formula` at a cursor: load every variable, compute lane by lane, store every result.
+std::string run_formula(const expr::Formula& formula, DType compute, std::int64_t width,
+                        std::span<const Port> variables, std::span<const Port> results) {
+  std::string code = fmt::format("run([](const auto& at) {{\n    using T = {};\n", element_type(compute));
+  std::string lane;
+  std::string stores;
+  for (std::size_t i = 0; i < formula.lines().size(); ++i) {
+    if (i < variables.size()) {
+      if (!formula.reads(i)) continue;
+      code += fmt::format("    const auto x{} = at.template load<{}, Step::{}>({});\n", i,
+                          element_type(variables[i].dtype), variables[i].step, variables[i].operand);
+    }
+    lane += fmt::format("      const T v{} = {};\n", i, expression(formula.lines()[i], i));
+  }
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    code += fmt::format("    Pack<T, {}> y{};\n", width, i);
+    lane += fmt::format("      y{}.lanes[i] = v{};\n", i, formula.result_lines()[i]);
+    stores += fmt::format("    at.template store<{}, Step::{}>({}, y{});\n", element_type(results[i].dtype),
+                          results[i].step, results[i].operand, i);
+  }
+  return fmt::format("{}#pragma unroll\n    for (int i = 0; i < {}; ++i) {{\n{}    }}\n{}  }})", code, width, lane,
+                     stores);
+}
+
+class MapKernel final : public GeneratedKernel {
+ public:
+  explicit MapKernel(const Instruction& instruction)
+      : GeneratedKernel(instruction.op.name()), walk_(Walk::over(instruction.operands, instruction.input_count)) {
+    std::vector<Port> ports;
+    for (const Access& operand : instruction.operands) {
+      const std::int64_t step = walk_.strides[ports.size()][0];
+      if (operand.is_number) {
+        ports.push_back(number_port(ports.size(), operand.dtype));
+      } else if (step == 1 || walk_.count == 1) {
+        ports.push_back({ports.size(), operand.dtype, "dense"});
+        width_ = std::max(width_, widest_pack(operand.dtype));
+      } else {
+        ports.push_back({ports.size(), operand.dtype, step == 0 ? "same" : "strided"});
+      }
+    }
+    const auto fits = [&](const Port& port) {
+      return port.step != "dense" ||
+             packs_align(instruction.operands[port.operand], outer_strides(walk_, port.operand), width_);
+    };
+    while ((walk_.rank > 1 && walk_.sizes[0] % width_ != 0) || !std::ranges::all_of(ports, fits)) width_ /= 2;
+
+    const expr::Formula& formula = *instruction.op.as<ops::Map>()->formula;
+    const DType compute = ops::compute_type(formula, instruction.inputs(), instruction.outputs());
+    define("map.cuh",
+           fmt::format("MapKernel<{}, {}, {}, {}, {}>", element_type(compute), index_type(instruction), width_,
+                       ports.size(), walk_.rank),
+           {{name(), run_formula(formula, compute, width_, std::span(ports).first(instruction.input_count),
+                                 std::span(ports).subspan(instruction.input_count))}});
+  }
+
+ private:
+  void run(Arguments arguments, std::byte* /*workspace*/) const override {
+    Fields fields;
+    for (const Argument& argument : arguments) fields.add(argument);
+    launch_threads(ceil_div(walk_.count, width_), fields.add(walk_));
+  }
+
+  Walk walk_;
+  std::int64_t width_ = 1;
+};
+
+class ForEachKernel final : public GeneratedKernel {
+ public:
+  explicit ForEachKernel(const Instruction& instruction)
+      : GeneratedKernel(instruction.op.name()),
+        op_(*instruction.op.as<ops::ForEach>()),
+        input_count_(instruction.input_count) {
+    std::vector<std::vector<Access>> rows;
+    for (std::size_t row = 0; row < op_.row_count(instruction.target_count); ++row) {
+      rows.push_back(op_.variables_of_row(row, instruction.inputs(), instruction.outputs()));
+      counts_.push_back(numel(rows.back().back().shape));
+    }
+    const std::size_t columns = op_.sources_per_row + op_.targets_per_row;
+    const std::size_t first_target = op_.shared + op_.sources_per_row;
+
+    std::vector<Port> variables;
+    unsigned singles = 0;
+    for (const Access& operand : rows[0]) {
+      const std::size_t i = variables.size();
+      const bool single =
+          i < first_target && std::ranges::all_of(rows, [&](const auto& row) { return row[i].shape.empty(); });
+      variables.push_back(operand.is_number ? number_port(i, operand.dtype)
+                                            : Port{i, operand.dtype, single ? "same" : "dense"});
+      if (single && i >= op_.shared) singles |= 1U << (i - op_.shared);
+      if (!single && !std::ranges::all_of(rows, [&](const auto& row) { return packs_align(row[i], {}, width_); }))
+        width_ = 1;
+    }
+    std::vector<Port> results(variables.end() - op_.targets_per_row, variables.end());
+    if (op_.has_flag) results.push_back({variables.size(), DType::boolean, "flag"});
+
+    // A large table slows the launch, so small ones have sizes of their own.
+    max_rows_ = (Fields::kMaxWords - 4 - 2 * std::size_t{op_.shared}) / (2 + columns);
+    if (rows.size() <= 16) max_rows_ = rows.size() == 1 ? 1 : 16;
+
+    const DType compute = ops::compute_type(*op_.formula, rows[0], std::span(rows[0]).subspan(first_target));
+    define("map.cuh",
+           fmt::format("ForEachKernel<{}, {}, {}, {}, {}, {}>", element_type(compute), width_, op_.shared, columns,
+                       singles, max_rows_),
+           {{name(), run_formula(*op_.formula, compute, width_, variables, results)}});
+  }
+
+ private:
+  void run(Arguments arguments, std::byte* /*workspace*/) const override {
+    const Arguments sources = arguments.subspan(op_.shared);
+    const Arguments targets = arguments.subspan(input_count_);
+    for (std::size_t first = 0; first < counts_.size(); first += max_rows_) {
+      const std::size_t end = std::min(first + max_rows_, counts_.size());
+      Fields fields;
+      fields.add(op_.updates_state ? Context::get().fault_slot() : nullptr, static_cast<std::int64_t>(end - first));
+      for (const Argument& shared : arguments.first(op_.shared)) fields.add(shared);
+      fields.add(op_.has_flag ? arguments.back() : Argument{});
+      std::int64_t blocks = 0;
+      for (std::size_t row = first; row < end; ++row) {
+        fields.add(blocks, counts_[row]);
+        for (const Argument& each : sources.subspan(row * op_.sources_per_row, op_.sources_per_row))
+          fields.add(each.data);
+        for (const Argument& each : targets.subspan(row * op_.targets_per_row, op_.targets_per_row))
+          fields.add(each.data);
+        blocks += ceil_div(counts_[row], kBlockThreads * width_);
+      }
+      launch_threads(blocks * kBlockThreads, fields);
+    }
+  }
+
+  ops::ForEach op_;
+  std::size_t input_count_;
+  std::vector<std::int64_t> counts_;
+  std::int64_t width_ = 4;
+  std::size_t max_rows_ = 1;
+};
+
+}  // namespace
+
+GeneratedKernelPtr map_kernel(const Instruction& instruction) { return std::make_shared<MapKernel>(instruction); }
+GeneratedKernelPtr for_each_kernel(const Instruction& instruction) {
+  return std::make_shared<ForEachKernel>(instruction);
+}
+
+}  // namespace reel::cuda

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "runtime/backend.h"
+
+namespace reel::cuda {
+
+/// A CUDA graph of `launches`, between two kernels that perform each launch's transfers.
+std::unique_ptr<Graph> capture_graph(const std::function<void()>& launches);
+
+/// The source of those two kernels.
+const std::string& transfer_source();
+
+}  // namespace reel::cuda

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <span>
+#include <string>
+
+namespace reel::cuda {
+
+/// A header that generated source may include. The build embeds them from kernels/ and cuda/device/.
+struct EmbeddedHeader {
+  const char* name;
+  const char* text;
+};
+std::span<const EmbeddedHeader> embedded_headers();
+
+/// Machine code for `source`, from the disk cache or from NVRTC. It needs no GPU.
+std::string compile_source(const std::string& source, int architecture);
+
+/// The `extern "C"` kernel `entry` of `source`, which is compiled and loaded once in a process.
+cudaKernel_t load_kernel(const std::string& source, const std::string& entry);
+
+/// Queues a kernel that takes one struct.
+void launch(cudaKernel_t kernel, dim3 grid, dim3 block, const void* parameters);
+
+}  // namespace reel::cuda
