@@ -2,7 +2,8 @@
 # CUDNN::frontend. Kernels are compiled at run time by NVRTC, so CMake's CUDA language is never enabled.
 
 set(reel_cudnn_version 9.19.0.56)
-set(reel_cudnn_frontend_version 1.18.0)
+# 1.26 and earlier pass an f64 convolution its scaling factors as floats, and its result is then wrong.
+set(reel_cudnn_frontend_version 1.29.1)
 set(reel_cpu_hint "To build for the CPU alone, configure with -DREEL_CUDA=OFF, or set REEL_PRESET=cpu for ./run.")
 
 set(REEL_WITH_CUDA OFF)

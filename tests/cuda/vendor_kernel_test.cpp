@@ -36,7 +36,6 @@ std::vector<Layer> layers() {
       {[](const Tensor& x) { return relu(x); }, {"cudnn relu", "cudnn relu_backward"}},
       {[](const Tensor& x) { return sigmoid(x); }, {"cudnn sigmoid", "cudnn sigmoid_backward"}},
       {[](const Tensor& x) { return tanh(x); }, {"cudnn tanh", "cudnn tanh_backward"}},
-      {[](const Tensor& x) { return silu(x); }, {"cudnn silu", "cudnn silu_backward"}},
       {[](const Tensor& x) { return linear(x.flatten(1), x.flatten(1)); }, {"cublasLt matmul"}},
   };
 }
@@ -55,7 +54,8 @@ CUDA_TEST("each layer runs its library's primitive, forward and backward") {
       const KernelTrace trace;
       step();
       for (const std::string& kernel : layer.kernels) {
-        CHECK_MESSAGE(std::ranges::count(trace.names(), kernel) > 0, kernel, " did not run for ", dtype);
+        if (dtype == DType::bf16 && kernel.starts_with("cudnn dropout")) continue;  // cuDNN has none.
+        CHECK_MESSAGE(std::ranges::count(trace.names(), kernel) > 0, kernel, " did not run for ", to_string(dtype));
       }
     }
   }

@@ -7,7 +7,8 @@ endif()
 set(entries "")
 foreach(header IN ITEMS
     kernels/element.h kernels/primitives.h kernels/reducers.h kernels/sequences.h cuda/device/generate.cuh
-    cuda/device/indexing.cuh cuda/device/map.cuh cuda/device/reduce.cuh cuda/device/transfer.cuh cuda/device/walk.cuh)
+    cuda/device/indexing.cuh cuda/device/map.cuh cuda/device/max_pool.cuh cuda/device/reduce.cuh
+    cuda/device/transfer.cuh cuda/device/walk.cuh)
   set(path "${PROJECT_SOURCE_DIR}/core/src/${header}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
   file(READ "${path}" text)
@@ -18,7 +19,8 @@ configure_file(embedded_headers.cpp.in embedded_headers.cpp @ONLY)
 target_sources(reel_core PRIVATE
   cudnn/convolution.cpp cudnn/activation.cpp cudnn/batch_norm.cpp cudnn/dropout.cpp cudnn/library.cpp
   cudnn/pooling.cpp cudnn/softmax.cpp
-  generated/indexing.cpp generated/kernel.cpp generated/map.cpp generated/reduce.cpp generated/sequence.cpp
+  generated/indexing.cpp generated/kernel.cpp generated/map.cpp generated/max_pool.cpp generated/reduce.cpp
+  generated/sequence.cpp
   backend.cpp context.cpp cublas.cpp graph.cpp jit.cpp presence.cpp tuner.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp")
 target_link_libraries(reel_core PRIVATE "$<BUILD_INTERFACE:CUDA::cudart;CUDA::nvrtc;CUDA::cublasLt;CUDNN::cudnn;CUDNN::frontend>")

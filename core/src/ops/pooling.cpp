@@ -22,6 +22,24 @@ TensorSpec images_like(const TensorSpec& x, Size2 size) {
   return dense_spec({x.shape[0], x.shape[1], size.h, size.w}, x.dtype, x.device, DimOrder::channels_last(4));
 }
 
+/// Where each of `count` windows starts along one axis of the image.
+Tensor window_starts(const Window& window, Size2 count, std::int64_t Size2::* axis, const TensorOptions& options) {
+  return arange(count.*axis, options) * window.stride.*axis - window.padding.*axis;
+}
+
+/// For each window of `x`, the position of its first maximum among the window's elements.
+Tensor winners(const Tensor& x, const Window& window, Size2 count) {
+  const Tensor first = argmax(unfold(x, window, count, kLowest), {4, 5});
+  if (window.padding == Size2{0}) return first.to(DType::i32);
+  // The padding ties with a window of -inf, but must not win.
+  const auto past_padding = [](X position, X top, X left, X width) {
+    return maximum(position, maximum(-top, 0) * width + maximum(-left, 0));
+  };
+  return map_to(DType::i32, {"past_padding"}, past_padding, first,
+                window_starts(window, count, &Size2::h, options_of(first)).unsqueeze(1),
+                window_starts(window, count, &Size2::w, options_of(first)), window.kernel.w);
+}
+
 /// How many elements each window averages over, as a number or as [count.h, count.w].
 Operand divisor(const Pool& pool, Size2 image, const TensorOptions& options) {
   const Window& window = pool.window;
@@ -32,7 +50,7 @@ Operand divisor(const Pool& pool, Size2 image, const TensorOptions& options) {
   }
   const auto along = [&](std::int64_t Size2::* axis) {
     const std::int64_t margin = counts_padding ? window.padding.*axis : 0;
-    const Tensor start = arange(count.*axis, options) * window.stride.*axis - window.padding.*axis;
+    const Tensor start = window_starts(window, count, axis, options);
     return minimum(start + window.kernel.*axis, image.*axis + margin) - maximum(start, -margin);
   };
   return along(&Size2::h).unsqueeze(1) * along(&Size2::w);
@@ -73,7 +91,7 @@ Results PoolBackward::decompose(Inputs inputs, Inputs /*targets*/) const {
     const Tensor share = dy / divisor(forward, image, {.dtype = widened(dy.dtype()), .device = dy.device()});
     return {fold(per_window(share).expand(windows), window, image).to(dy.dtype())};
   }
-  const Tensor winner = argmax(unfold(inputs[1], window, image_size(dy.shape()), kLowest), {4, 5}).to(DType::i32);
+  const Tensor winner = winners(inputs[1], window, image_size(dy.shape()));
   const Tensor places = arange(window.kernel.h * window.kernel.w, {.dtype = DType::i32, .device = dy.device()});
   const auto route = [](X gradient, X won, X place) { return where(won == place, gradient, 0); };
   // Channels stay innermost, as they are in dy and in the result.

@@ -8,6 +8,12 @@ namespace {
 /// Above this size, an arena is worth the wait for the memory that op-by-op runs left in the allocator's cache.
 constexpr std::int64_t kTrimForArenaBytes = std::int64_t{64} << 20;
 
+/// A storage that moves less often than this is cheaper to capture anew than to copy at every call...
+constexpr std::int64_t kCallsBetweenRareMoves = 32;
+/// ...and so is a large one that has come to rest.
+constexpr std::int64_t kCallsToSettle = 256;
+constexpr std::int64_t kCostlyCopyBytes = std::int64_t{1} << 20;
+
 }  // namespace
 
 std::byte* SharedArena::reserve(Device device, std::int64_t bytes) {
@@ -33,7 +39,9 @@ Plan::Plan(const Program& program, const Recording& recording, const std::vector
   for (std::size_t slot = 0; slot < buffer_count_; ++slot) {
     if (program.buffers[slot].role == Buffer::Role::temporary) continue;
     const bool same_storage = recording.bindings()[slot].storage->id() == earlier_storages[slot];
-    ports_.push_back({.slot = slot, .buffer = program.buffers[slot], .moves = same_storage ? 0 : 2});
+    Port& port = ports_.emplace_back(Port{.slot = slot, .buffer = program.buffers[slot]});
+    port.staged = !same_storage && may_stage(port);
+    if (same_storage) port.calls_since_move = kCallsBetweenRareMoves;
   }
 }
 
@@ -60,21 +68,31 @@ void Plan::replay(const Recording& recording, SharedArena& arena) {
   }
 }
 
+// Copying back rewrites a whole span, and on the CPU another thread may be writing to the gaps in it meanwhile.
+bool Plan::may_stage(const Port& port) const {
+  return device_ != Device::cpu || port.buffer.role != Buffer::Role::external || !port.buffer.written;
+}
+
 void Plan::note_moves(const Recording& recording) {
   for (Port& port : ports_) {
     std::byte* address = recording.bindings()[port.slot].address();
-    if (!port.staged() && port.last_address != nullptr && port.last_address != address) {
-      ++port.moves;
+    std::byte* before = std::exchange(port.last_address, address);
+    if (before != nullptr && before != address) {
+      const bool often = std::exchange(port.calls_since_move, 0) < kCallsBetweenRareMoves;
+      if (port.staged) continue;
+      port.staged = often && may_stage(port);
+      graph_.reset();
+    } else if (++port.calls_since_move == kCallsToSettle && port.staged && port.buffer.bytes() > kCostlyCopyBytes) {
+      port.staged = false;
       graph_.reset();
     }
-    port.last_address = address;
   }
 }
 
 void Plan::place_staged_ports() {
   arena_bytes_ = schedule_.arena_bytes();
   for (Port& port : ports_) {
-    if (!port.staged()) continue;
+    if (!port.staged) continue;
     port.staging_offset = arena_bytes_;
     arena_bytes_ += round_up(port.buffer.bytes(), CachingAllocator::kAlignment);
   }
@@ -84,7 +102,7 @@ void Plan::capture() {
   graph_.reset();
   std::vector<std::byte*> origins(buffer_count_);
   for (const Port& port : ports_) {
-    origins[port.slot] = port.staged() ? arena_ + port.staging_offset - port.buffer.begin : port.last_address;
+    origins[port.slot] = port.staged ? arena_ + port.staging_offset - port.buffer.begin : port.last_address;
   }
   std::vector<Argument> numbers(sent_numbers_.size());
   for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i].data = numbers_.data() + i * sizeof(std::int64_t);
@@ -97,7 +115,7 @@ void Plan::list_transfers(const Recording& recording) {
   before_.clear();
   after_.clear();
   for (const Port& port : ports_) {
-    if (!port.staged() || port.buffer.bytes() == 0) continue;
+    if (!port.staged || port.buffer.bytes() == 0) continue;
     std::byte* inside = arena_ + port.staging_offset;
     std::byte* outside = port.last_address + port.buffer.begin;
     if (port.buffer.role == Buffer::Role::external) before_.push_back({inside, outside, port.buffer.bytes()});

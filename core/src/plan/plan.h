@@ -38,16 +38,15 @@ class Plan {
   struct Port {
     std::size_t slot = 0;
     Buffer buffer;
-    int moves = 0;
-    std::byte* last_address = nullptr;
+    bool staged = false;
     std::int64_t staging_offset = 0;
-
-    /// One move may be a rebinding that will last, and costs a new capture. Two are a habit.
-    [[nodiscard]] bool staged() const { return moves >= 2; }
+    std::byte* last_address = nullptr;
+    std::int64_t calls_since_move = 0;
   };
 
   Plan(const Program& program, const Recording& recording, const std::vector<std::uint64_t>& earlier_storages);
 
+  [[nodiscard]] bool may_stage(const Port& port) const;
   void note_moves(const Recording& recording);
   void place_staged_ports();
   void capture();

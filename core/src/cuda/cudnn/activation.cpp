@@ -8,12 +8,12 @@
 namespace reel::cuda::cudnn {
 namespace {
 
-/// The formulas, by name, that cuDNN has a mode for. Each one's derivative takes one saved tensor and the gradient.
+/// The formulas, by name, that cuDNN has a mode for. Each one's derivative takes the result and the gradient.
+/// SiLU is left out, as cuDNN gives it a gradient of 0 at large inputs, where the true one is 1.
 std::optional<cudnnActivationMode_t> mode_of(std::string_view formula) {
   if (formula == "relu") return CUDNN_ACTIVATION_RELU;
   if (formula == "sigmoid") return CUDNN_ACTIVATION_SIGMOID;
   if (formula == "tanh") return CUDNN_ACTIVATION_TANH;
-  if (formula == "silu") return CUDNN_ACTIVATION_SWISH;
   return std::nullopt;
 }
 
@@ -37,7 +37,6 @@ KernelPtr activation(const Instruction& instruction) {
   const std::string description = to_string(instruction);
   auto function = create<cudnnDestroyActivationDescriptor>(cudnnCreateActivationDescriptor);
   check(cudnnSetActivationDescriptor(function.get(), *mode, CUDNN_PROPAGATE_NAN, 0), description);
-  check(cudnnSetActivationDescriptorSwishBeta(function.get(), 1), description);
   const Access& result = instruction.operands.back();
   const Blend blend(result.dtype == DType::f64);
   return make_kernel(
@@ -46,7 +45,7 @@ KernelPtr activation(const Instruction& instruction) {
         auto* const data = flat.get();
         const void* first = arguments[0].data;
         void* out = arguments.back().data;
-        // Backward asks for both y and x, but each mode needs only the one that was saved.
+        // Backward asks for both y and x, but y can stand for x: it has the same sign, and no mode needs more.
         check(backward
                   ? cudnnActivationBackward(handle(), function.get(), blend.one, data, first, data, arguments[1].data,
                                             data, first, blend.zero, data, out)

@@ -1,6 +1,7 @@
 #include "ops/pooling.h"
 
 #include "cuda/cudnn/library.h"
+#include "cuda/generated/kernel.h"
 
 // These calls are deprecated, but precompiled, unlike the graph API's resampling.
 namespace reel::cuda::cudnn {
@@ -35,11 +36,15 @@ struct Descriptors {
 }  // namespace
 
 KernelPtr pooling(const Instruction& instruction) {
-  Descriptors d(instruction, *instruction.op.as<ops::Pool>(), instruction.operands[0], instruction.operands[1]);
-  return make_kernel(name_of(instruction), 0, [d = std::move(d)](Arguments arguments, std::byte* /*workspace*/) {
+  const ops::Pool& op = *instruction.op.as<ops::Pool>();
+  Descriptors d(instruction, op, instruction.operands[0], instruction.operands[1]);
+  const GeneratedKernelPtr repair = op.mode == ops::Pool::Mode::max ? max_pool_repair_kernel(instruction) : nullptr;
+  if (repair != nullptr) repair->load();
+  return make_kernel(name_of(instruction), 0, [d = std::move(d), repair](Arguments arguments, std::byte* workspace) {
     const auto [x, y] = addresses<2>(arguments);
     check(cudnnPoolingForward(handle(), d.pooling.get(), d.blend.one, d.x.get(), x, d.blend.zero, d.y.get(), y),
           d.description);
+    if (repair != nullptr) repair->launch(arguments, workspace);
   });
 }
 

@@ -81,6 +81,10 @@ GeneratedKernelPtr reduce_kernel(const Instruction& instruction);
 GeneratedKernelPtr gather_kernel(const Instruction& instruction);
 GeneratedKernelPtr scatter_add_kernel(const Instruction& instruction);
 GeneratedKernelPtr sequence_kernel(const Instruction& instruction);
+/// Forward or backward. Null for an average.
+GeneratedKernelPtr max_pool_kernel(const Instruction& instruction);
+/// To follow cuDNN's max pooling, which never returns -inf.
+GeneratedKernelPtr max_pool_repair_kernel(const Instruction& instruction);
 
 /// The name of the element type in kernels/element.h.
 std::string_view element_type(DType dtype);
