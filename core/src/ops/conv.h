@@ -8,10 +8,10 @@ namespace reel::ops {
 /// One side of the relation y = x * w, from the other two. The three forms differentiate into one another.
 /// All operands are channels-last.
 struct Conv {
-  enum class Form : std::int64_t {  // NOLINT(performance-enum-size): attributes have no padding
-    forward,                        ///< (x, w) to y
-    input_gradient,                 ///< (dy, w) to dx
-    weight_gradient,                ///< (x, dy) to dw
+  enum class Form : std::int64_t {
+    forward,          ///< (x, w) to y
+    input_gradient,   ///< (dy, w) to dx
+    weight_gradient,  ///< (x, dy) to dw
   };
 
   Form form;

@@ -8,7 +8,7 @@
 namespace reel::ops {
 
 struct Pool {
-  enum class Mode : std::int32_t {  // NOLINT(performance-enum-size): attributes have no padding
+  enum class Mode : std::int32_t {
     max,
     average_with_padding,
     average_without_padding,

@@ -58,8 +58,7 @@ struct Fold {
 
   [[nodiscard]] Results decompose(Inputs inputs, Inputs /*targets*/) const {
     const Tensor& windows = inputs[0];
-    const Size2 reach = reach_of(window);
-    const bool overlap = reach.h > window.stride.h || reach.w > window.stride.w;
+    const bool overlap = window.overlaps();
     TensorSpec spec = infer(inputs)[0];
     if (overlap) spec.dtype = widened(spec.dtype);
     const Tensor sums = new_tensor(spec).zero_();
@@ -94,6 +93,8 @@ Size2 Window::count(Size2 image, bool ceil_mode) const {
   return {count_along(image.h, reach.h, stride.h, padding.h, ceil_mode),
           count_along(image.w, reach.w, stride.w, padding.w, ceil_mode)};
 }
+
+bool Window::overlaps() const { return reach_of(*this).h > stride.h || reach_of(*this).w > stride.w; }
 
 void Window::check(const char* op, const Shape& shape, bool ceil_mode) const {
   constexpr std::int64_t kLimit = 1 << 30;

@@ -13,6 +13,7 @@ struct Window {
 
   /// How many windows fit into an image. With `ceil_mode`, the last may hang over the padding, but starts before it.
   [[nodiscard]] Size2 count(Size2 image, bool ceil_mode = false) const;
+  [[nodiscard]] bool overlaps() const;
   /// Throws, naming `op`, unless the sizes make sense and one window fits the images of `shape`.
   void check(const char* op, const Shape& shape, bool ceil_mode = false) const;
 };

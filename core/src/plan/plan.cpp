@@ -8,11 +8,10 @@ namespace {
 /// Above this size, an arena is worth the wait for the memory that op-by-op runs left in the allocator's cache.
 constexpr std::int64_t kTrimForArenaBytes = std::int64_t{64} << 20;
 
-/// A storage that moves less often than this is cheaper to capture anew than to copy at every call...
+/// A storage that moves less often than this is cheaper to capture anew than to copy at every call.
 constexpr std::int64_t kCallsBetweenRareMoves = 32;
-/// ...and so is a large one that has come to rest.
-constexpr std::int64_t kCallsToSettle = 256;
-constexpr std::int64_t kCostlyCopyBytes = std::int64_t{1} << 20;
+/// Copying this much takes about as long as a graph saves on one launch.
+constexpr std::int64_t kStagedBytesPerLaunch = std::int64_t{2} << 20;
 
 }  // namespace
 
@@ -55,6 +54,11 @@ void Plan::replay(const Recording& recording, SharedArena& arena) {
     for_each_result(&Storage::allocate);
     note_moves(recording);
     if (graph_ == nullptr) place_staged_ports();
+    const auto launches = static_cast<std::int64_t>(schedule_.size());
+    if (arena_bytes_ - schedule_.arena_bytes() > launches * kStagedBytesPerLaunch) {
+      launch_without_graph(recording, arena.reserve(device_, schedule_.arena_bytes()));
+      return;
+    }
     if (std::byte* base = arena.reserve(device_, arena_bytes_); base != arena_ || graph_ == nullptr) {
       arena_ = base;
       capture();
@@ -82,9 +86,8 @@ void Plan::note_moves(const Recording& recording) {
       if (port.staged) continue;
       port.staged = often && may_stage(port);
       graph_.reset();
-    } else if (++port.calls_since_move == kCallsToSettle && port.staged && port.buffer.bytes() > kCostlyCopyBytes) {
-      port.staged = false;
-      graph_.reset();
+    } else {
+      ++port.calls_since_move;
     }
   }
 }
@@ -96,6 +99,16 @@ void Plan::place_staged_ports() {
     port.staging_offset = arena_bytes_;
     arena_bytes_ += round_up(port.buffer.bytes(), CachingAllocator::kAlignment);
   }
+}
+
+void Plan::launch_without_graph(const Recording& recording, std::byte* arena) const {
+  std::vector<std::byte*> origins(buffer_count_);
+  for (const Port& port : ports_) origins[port.slot] = port.last_address;
+  std::vector<Argument> numbers;
+  numbers.reserve(recording.numbers().size());
+  for (const Recording::Number& number : recording.numbers()) numbers.push_back({nullptr, number.bits});
+  const auto lock = backend(device_).lock_queue();
+  schedule_.launch(origins, numbers, arena);
 }
 
 void Plan::capture() {

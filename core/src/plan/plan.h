@@ -24,7 +24,8 @@ class SharedArena {
 ///
 /// A graph has fixed addresses. A storage that stays where it is, as weights do, is bound directly and checked at
 /// each call. One that keeps moving, as batches and results do, is staged: it has a fixed place in the arena, and
-/// transfers at the graph's ends copy it in and out.
+/// transfers at the graph's ends copy it in and out. Where those copies would cost more than a graph saves, the
+/// kernels are launched one by one instead.
 class Plan {
  public:
   /// `earlier_storages` are the ids of the storages that this recording was bound to the last time it was seen.
@@ -49,6 +50,7 @@ class Plan {
   [[nodiscard]] bool may_stage(const Port& port) const;
   void note_moves(const Recording& recording);
   void place_staged_ports();
+  void launch_without_graph(const Recording& recording, std::byte* arena) const;
   void capture();
   void list_transfers(const Recording& recording);
 

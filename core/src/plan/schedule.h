@@ -14,6 +14,7 @@ class Schedule {
  public:
   Schedule(const Program& program, Effort effort);
 
+  [[nodiscard]] std::size_t size() const { return steps_.size(); }
   [[nodiscard]] std::int64_t arena_bytes() const { return arena_bytes_; }
 
   /// `origins` has an address for each buffer; those of temporaries are not read.

@@ -76,9 +76,11 @@ void exclude_unfit_engines(fe::graph::Graph& graph, const Instruction& instructi
   if (is_deterministic()) inexact.push_back(Note::NONDETERMINISTIC);
   std::int64_t operand_bytes = 0;
   for (const Access& operand : instruction.operands) operand_bytes += span_bytes(operand);
-  graph.deselect_numeric_notes(inexact)
-      .deselect_behavior_notes({fe::BehaviorNote_t::RUNTIME_COMPILATION})  // Up to a second each.
-      .deselect_workspace_greater_than(kWorkspaceAllowance + 2 * operand_bytes);
+  graph.deselect_numeric_notes(inexact).deselect_workspace_greater_than(kWorkspaceAllowance + 2 * operand_bytes);
+  // These take up to a second each to build, which pays only where there is no fast precompiled engine.
+  if (instruction.op.as<ops::Conv>()->options.groups == 1) {
+    graph.deselect_behavior_notes({fe::BehaviorNote_t::RUNTIME_COMPILATION});
+  }
 }
 
 KernelPtr build_engine(const GraphPtr& graph, std::int64_t index, const Instruction& instruction) {

@@ -7,6 +7,13 @@
 namespace reel::cuda::cudnn {
 namespace {
 
+cudnnPoolingMode_t mode_of(const ops::Pool& op) {
+  if (op.mode == ops::Pool::Mode::average_with_padding) return CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING;
+  if (op.mode == ops::Pool::Mode::average_without_padding) return CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING;
+  // The faster backward adds with atomics, which is exact and repeatable only where windows do not overlap.
+  return op.window.overlaps() ? CUDNN_POOLING_MAX_DETERMINISTIC : CUDNN_POOLING_MAX;
+}
+
 struct Descriptors {
   Owned<cudnnPoolingDescriptor_t, cudnnDestroyPoolingDescriptor> pooling =
       create<cudnnDestroyPoolingDescriptor>(cudnnCreatePoolingDescriptor);
@@ -23,12 +30,8 @@ struct Descriptors {
     const ops::Window& window = op.window;
     const bool overhangs = window.count(ops::image_size(input.shape)) != ops::image_size(output.shape);
     if (overhangs) throw Unsupported(description);  // cuDNN has no ceil mode.
-    constexpr cudnnPoolingMode_t kModes[] = {CUDNN_POOLING_MAX_DETERMINISTIC,
-                                             CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING,
-                                             CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING};
-    check(cudnnSetPooling2dDescriptor(pooling.get(), kModes[static_cast<std::size_t>(op.mode)], CUDNN_PROPAGATE_NAN,
-                                      window.kernel.h, window.kernel.w, window.padding.h, window.padding.w,
-                                      window.stride.h, window.stride.w),
+    check(cudnnSetPooling2dDescriptor(pooling.get(), mode_of(op), CUDNN_PROPAGATE_NAN, window.kernel.h, window.kernel.w,
+                                      window.padding.h, window.padding.w, window.stride.h, window.stride.w),
           description);
   }
 };

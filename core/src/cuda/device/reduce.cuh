@@ -34,7 +34,12 @@ struct ReduceKernel {
     Reducer reducers[kResults];
 #pragma unroll
     for (int i = 0; i < kResults; ++i) reducers[i] = Reducer::start();
-    const Index end = active ? static_cast<Index>(reduced.count) : 0;
+    const Index end = active ? static_cast<Index>(reduced.count) / kSteps * kSteps : 0;
+    // Only a single contiguous run can end in less than a pack.
+    for (Index position = end + lane; kSteps > 1 && active && blockIdx.y == 0 && position < reduced.count;
+         position += lanes) {
+      reducers[0].take(convert<typename Reducer::Value>(input[origin[0] + position]), position);
+    }
 #pragma unroll 4
     for (Index position = (blockIdx.y * lanes + lane) * kSteps; position < end;
          position += gridDim.y * lanes * kSteps) {

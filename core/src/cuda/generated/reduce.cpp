@@ -35,7 +35,7 @@ class ReduceKernel final : public GeneratedKernel {
     const Access& input = instruction.operands[0];
     const std::int64_t width = pack_width(input);
     shape_grid(lanes_along_x_ ? walk_.kept.count : walk_.kept.count / width,
-               lanes_along_x_ ? walk_.reduced.count / width : walk_.reduced.count);
+               lanes_along_x_ ? walk_.reduced.count / width : walk_.reduced.count, width * size_of(input.dtype));
     if (parts_ > 1) set_workspace_bytes(walk_.kept.count * parts_ * kPartialBytes);
     define("reduce.cuh",
            fmt::format("ReduceKernel<{}, {}, {}, {}, {}, {}, {}, {}>", reducer_type(instruction),
@@ -49,18 +49,20 @@ class ReduceKernel final : public GeneratedKernel {
     const Walk& along = lanes_along_x_ ? walk_.reduced : walk_.kept;
     const Walk& across = lanes_along_x_ ? walk_.kept : walk_.reduced;
     const std::int64_t width = widest_pack(input.dtype);
-    const bool packs = along.strides[0][0] == 1 && along.sizes[0] % width == 0 &&
-                       packs_align(input, outer_strides(along, 0), width) &&
-                       packs_align(input, across.strides[0], width);
+    const bool packs =
+        along.strides[0][0] == 1 && (along.sizes[0] % width == 0 || (lanes_along_x_ && along.rank == 1)) &&
+        packs_align(input, outer_strides(along, 0), width) && packs_align(input, across.strides[0], width);
     return packs ? width : 1;
   }
 
-  /// `slots` threads' worth of results, each with `loads` packs to read.
-  void shape_grid(std::int64_t slots, std::int64_t loads) {
+  /// `slots` threads' worth of results, each with `loads` packs of `pack_bytes` to read.
+  void shape_grid(std::int64_t slots, std::int64_t loads, std::int64_t pack_bytes) {
     lanes_ = power_of_two_above(ceil_div(loads, kLoadsPerThread), kBlockThreads);
     if (!lanes_along_x_) {
-      // A warp should read long runs along x; but with few results, shorter runs that make more blocks are better.
-      const std::int64_t run = slots >= 32 * kWantedBlocks / 8 ? 32 : power_of_two_above(slots, 8);
+      // Along x, a block reads at least a cache line. With many results it reads more, and still makes enough blocks.
+      constexpr std::int64_t kLineBytes = 128;
+      const std::int64_t run =
+          power_of_two_above(slots, std::max(kLineBytes / pack_bytes, slots >= 4 * kWantedBlocks ? 32L : 1L));
       lanes_ = std::min(lanes_, kBlockThreads / run);
     }
     blocks_ = ceil_div(slots, kBlockThreads / lanes_);
