@@ -45,6 +45,8 @@ function(reel_add_library name)
   target_include_directories(${target} PRIVATE src)
   # Without this, no exported function could be inlined into its callers.
   target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  # Every op reads thread-local state, which would otherwise cost a call into the dynamic loader each time.
+  target_compile_options(${target} PRIVATE -ftls-model=initial-exec)
   target_link_libraries(${target} PUBLIC ${arg_PUBLIC_DEPS})
   foreach(dependency IN ITEMS reel::internal ${arg_PRIVATE_DEPS})
     # Kept out of the installed package, whose users then need no third-party package.

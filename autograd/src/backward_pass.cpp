@@ -7,6 +7,7 @@
 #include <reel/internal/tensor_impl.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace reel {
 
@@ -39,9 +40,9 @@ void BackwardPass::mark_live_values() {
 
   live_.resize(tape_.values.size());
   live_[loss_] = from_wanted[loss_];
-  for (auto node = tape_.nodes.rbegin(); node != tape_.nodes.rend(); ++node) {
-    if (std::ranges::none_of(results_of(*node), [&](const Edge& result) { return is_live(result.value); })) continue;
-    for (const Edge& input : inputs_of(*node)) {
+  for (const Node& node : std::views::reverse(tape_.nodes)) {
+    if (std::ranges::none_of(results_of(node), [&](const Edge& result) { return is_live(result.value); })) continue;
+    for (const Edge& input : inputs_of(node)) {
       if (comes_from_wanted(input)) live_[input.value] = true;
     }
   }
@@ -56,11 +57,11 @@ bool BackwardPass::crosses(DType dtype) const {
 
 void BackwardPass::run(Tensor seed, bool retain, const Sink& sink) {
   if (live_[loss_]) gradients_[loss_] = std::move(seed);
-  for (auto node = tape_.nodes.rbegin(); node != tape_.nodes.rend(); ++node) {
-    run_node(*node, sink);
+  for (const Node& node : std::views::reverse(tape_.nodes)) {
+    run_node(node, sink);
     if (retain) continue;
-    for (Edge& edge : inputs_of(*node)) edge.saved = {};
-    for (Edge& edge : results_of(*node)) edge.saved = {};
+    for (Edge& edge : inputs_of(node)) edge.saved = {};
+    for (Edge& edge : results_of(node)) edge.saved = {};
   }
   deliver_from(0, sink);
 }

@@ -170,6 +170,24 @@ DEVICE_TEST("temporaries share memory") {
   CHECK(memory_stats().peak_allocated - before <= 8 * kBytes);
 }
 
+DEVICE_TEST("large changing tensors are used where they lie, with new numbers at each call") {
+  constexpr std::int64_t kCount = 1 << 22;
+  const auto step = compile([](const Tensor& x, double factor) { return (x.add_(1) + 1) * factor; });
+  std::vector<Tensor> kept;
+  const std::int64_t before = memory_stats().allocated;
+  for (int call = 0; call < kCallsToReplay; ++call) {
+    kept.push_back(full({kCount}, 1.0 * call));
+    kept.push_back(step(kept.back(), call));
+  }
+  // Beyond what is kept there is one temporary, and no staging copy.
+  CHECK(memory_stats().allocated - before < (2 * kCallsToReplay + 2) * kCount * 4);
+  CHECK(step.stats().replayed == kCallsToReplay - 1);
+  for (int call = 0; call < kCallsToReplay; ++call) {
+    CHECK(all(kept[2 * call] == call + 1).item<bool>());
+    CHECK(all(kept[2 * call + 1] == (call + 2) * call).item<bool>());
+  }
+}
+
 DEVICE_TEST("a program that keeps changing is never planned") {
   const auto step = compile([](const Tensor& x) { return x + 1; });
   for (int size = 1; size <= 100; ++size) CHECK_SAME(step(ones({size})), full({size}, 2));

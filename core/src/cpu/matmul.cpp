@@ -20,8 +20,11 @@ class MatmulKernel final : public Kernel {
  public:
   explicit MatmulKernel(const Instruction& instruction)
       : Kernel("blas matmul"),
-        a_(MatrixLayout::of(instruction.operands[0])),
-        b_(MatrixLayout::of(instruction.operands[1])),
+        op_(*instruction.op.as<ops::Matmul>()),
+        a_(instruction.operands[0]),
+        b_(instruction.operands[1]),
+        c_(instruction.operands.back()),
+        depth_(op_.transpose_a ? a_.rows : a_.columns),
         has_bias_(instruction.input_count == 3) {
     if (openblas_get_parallel() == OPENBLAS_THREAD) openblas_set_num_threads(1);
   }
@@ -30,15 +33,15 @@ class MatmulKernel final : public Kernel {
   void run(Arguments arguments, std::byte* /*workspace*/) const override {
     constexpr std::int64_t kBand = 16;
     constexpr std::int64_t kProductsPerCost = 16;
-    const bool by_rows = a_.rows >= b_.columns;
-    const std::int64_t extent = by_rows ? a_.rows : b_.columns;
+    const bool by_rows = c_.rows >= c_.columns;
+    const std::int64_t extent = by_rows ? c_.rows : c_.columns;
     const std::int64_t bands = ceil_div(extent, kBand);
-    const std::int64_t cost = a_.batch * a_.rows * b_.columns * ceil_div(a_.columns, kProductsPerCost);
+    const std::int64_t cost = a_.batch * c_.rows * c_.columns * ceil_div(depth_, kProductsPerCost);
     parallel_for(a_.batch * bands, cost, [&](std::int64_t begin, std::int64_t end) {
       while (begin < end) {
         const std::int64_t taken = std::min(end - begin, bands - begin % bands);
         const Range part{begin % bands * kBand, std::min(taken * kBand, extent - begin % bands * kBand)};
-        multiply(arguments, begin / bands, by_rows ? part : Range{0, a_.rows}, by_rows ? Range{0, b_.columns} : part);
+        multiply(arguments, begin / bands, by_rows ? part : Range{0, c_.rows}, by_rows ? Range{0, c_.columns} : part);
         begin += taken;
       }
     });
@@ -51,26 +54,29 @@ class MatmulKernel final : public Kernel {
 
   void multiply(Arguments arguments, std::int64_t matrix, Range rows, Range columns) const {
     const T* a = static_cast<const T*>(arguments[0].data) + matrix * a_.batch_stride +
-                 rows.first * (a_.column_major ? 1 : a_.leading);
+                 rows.first * (op_.transpose_a ? 1 : a_.row_stride);
     const T* b = static_cast<const T*>(arguments[1].data) + matrix * b_.batch_stride +
-                 columns.first * (b_.column_major ? b_.leading : 1);
-    T* c = static_cast<T*>(arguments.back().data) + (matrix * a_.rows + rows.first) * b_.columns + columns.first;
+                 columns.first * (op_.transpose_b ? b_.row_stride : 1);
+    T* c = static_cast<T*>(arguments.back().data) + (matrix * c_.rows + rows.first) * c_.columns + columns.first;
     for (std::int64_t row = 0; has_bias_ && row < rows.count; ++row) {
-      std::copy_n(static_cast<const T*>(arguments[2].data) + columns.first, columns.count, c + row * b_.columns);
+      std::copy_n(static_cast<const T*>(arguments[2].data) + columns.first, columns.count, c + row * c_.columns);
     }
-    kGemm(CblasRowMajor, a_.column_major ? CblasTrans : CblasNoTrans, b_.column_major ? CblasTrans : CblasNoTrans,
-          rows.count, columns.count, a_.columns, 1, a, a_.leading, b, b_.leading, has_bias_ ? 1 : 0, c, b_.columns);
+    kGemm(CblasRowMajor, op_.transpose_a ? CblasTrans : CblasNoTrans, op_.transpose_b ? CblasTrans : CblasNoTrans,
+          rows.count, columns.count, depth_, 1, a, a_.row_stride, b, b_.row_stride, has_bias_ ? 1 : 0, c, c_.columns);
   }
 
+  ops::Matmul op_;
   MatrixLayout a_;
   MatrixLayout b_;
+  MatrixLayout c_;
+  std::int64_t depth_;
   bool has_bias_;
 };
 
 bool fits_blas(const Access& operand) {
-  const MatrixLayout matrix = MatrixLayout::of(operand);
+  const MatrixLayout matrix(operand);
   return matrix.rows * matrix.columns > 0 &&
-         std::max({matrix.rows, matrix.columns, matrix.leading}) <= std::numeric_limits<blasint>::max();
+         std::max({matrix.rows, matrix.columns, matrix.row_stride}) <= std::numeric_limits<blasint>::max();
 }
 
 }  // namespace

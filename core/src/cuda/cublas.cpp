@@ -55,12 +55,10 @@ cublasComputeType_t compute_type(DType dtype) {
 
 /// The matrix as it lies in memory, read as column-major.
 Layout layout_of(const Access& operand) {
-  const MatrixLayout matrix = MatrixLayout::of(operand);
+  const MatrixLayout matrix(operand);
   cublasLtMatrixLayout_t created = nullptr;
-  check(
-      cublasLtMatrixLayoutCreate(&created, data_type(operand.dtype), matrix.column_major ? matrix.rows : matrix.columns,
-                                 matrix.column_major ? matrix.columns : matrix.rows, matrix.leading),
-      "matmul");
+  check(cublasLtMatrixLayoutCreate(&created, data_type(operand.dtype), matrix.columns, matrix.rows, matrix.row_stride),
+        "matmul");
   Layout layout(created);
   if (matrix.batch > 1) {
     set(cublasLtMatrixLayoutSetAttribute, layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, static_cast<int>(matrix.batch));
@@ -69,14 +67,12 @@ Layout layout_of(const Access& operand) {
   return layout;
 }
 
-cublasOperation_t transposition(const Access& operand) {
-  return MatrixLayout::of(operand).column_major ? CUBLAS_OP_T : CUBLAS_OP_N;
-}
+cublasOperation_t transposition(bool transposed) { return transposed ? CUBLAS_OP_T : CUBLAS_OP_N; }
 
 /// What every row of every matrix in the batch is aligned to.
 std::uint32_t alignment_of(const Access& operand) {
-  const MatrixLayout matrix = MatrixLayout::of(operand);
-  const std::int64_t steps = operand.alignment() | (matrix.leading | matrix.batch_stride) * size_of(operand.dtype);
+  const MatrixLayout matrix(operand);
+  const std::int64_t steps = operand.alignment() | (matrix.row_stride | matrix.batch_stride) * size_of(operand.dtype);
   return static_cast<std::uint32_t>(steps & -steps);
 }
 
@@ -94,10 +90,9 @@ class Product {
                                    is_f64_ ? CUDA_R_64F : CUDA_R_32F),
           description_);
     operation_.reset(created);
-    set(cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_TRANSA,
-        transposition(instruction.operands[1]));
-    set(cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_TRANSB,
-        transposition(instruction.operands[0]));
+    const ops::Matmul& op = *instruction.op.as<ops::Matmul>();
+    set(cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_TRANSA, transposition(op.transpose_b));
+    set(cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_TRANSB, transposition(op.transpose_a));
     if (has_bias_) {
       set(cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS);
       // The heuristic reads the bias's alignment off this address, and nothing else.
@@ -154,8 +149,8 @@ class Product {
 bool is_supported(const Access& operand) {
   if (!is_floating(operand.dtype) || numel(operand.shape) == 0) return false;
   if (operand.shape.size() == 1) return operand.alignment() == kVectorBytes;  // Biases less aligned have faulted.
-  const MatrixLayout matrix = MatrixLayout::of(operand);
-  return std::max({matrix.batch, matrix.rows, matrix.columns, matrix.leading}) <= std::numeric_limits<int>::max();
+  const MatrixLayout matrix(operand);
+  return std::max({matrix.batch, matrix.rows, matrix.columns, matrix.row_stride}) <= std::numeric_limits<int>::max();
 }
 
 }  // namespace

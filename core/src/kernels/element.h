@@ -48,6 +48,12 @@ inline To bit_cast(From from) {
 inline f32 infinity() { return bit_cast<f32>(0x7F800000U); }
 inline f32 not_a_number() { return bit_cast<f32>(0x7FC00000U); }
 
+/// Unlike the libraries' `isnan`, it takes integers, and vectorizes.
+template <class T>
+inline bool is_nan(T x) {
+  return x != x;  // NOLINT(misc-redundant-expression)
+}
+
 inline f32 from_f16(f16 x) {
 #ifdef __CUDACC_RTC__
   f32 result;
@@ -76,7 +82,7 @@ inline bf16 to_bf16(f32 x) {
 #else
   const u32 bits = bit_cast<u32>(x);
   const u32 nearest_even = bits + 0x7FFFU + ((bits >> 16) & 1U);
-  return {static_cast<unsigned short>(x != x ? 0x7FC0U : nearest_even >> 16)};
+  return {static_cast<unsigned short>(is_nan(x) ? 0x7FC0U : nearest_even >> 16)};
 #endif
 }
 
@@ -84,7 +90,7 @@ inline bf16 to_bf16(f32 x) {
 template <class Real>
 inline i64 truncate(Real x) {
   constexpr i64 kMax = 0x7FFFFFFFFFFFFFFF;
-  if (x != x) return 0;
+  if (is_nan(x)) return 0;
   if (x >= static_cast<Real>(0x1p63)) return kMax;
   return x <= static_cast<Real>(-0x1p63) ? -kMax - 1 : static_cast<i64>(x);
 }

@@ -28,8 +28,8 @@ template <class T> inline T sub(T a, T b) { return a - b; }
 template <class T> inline T mul(T a, T b) { return a * b; }
 template <class T> inline T div(T a, T b) { return a / b; }
 template <class T> inline T pow(T a, T b) { return ::pow(a, b); }
-template <class T> inline T maximum(T a, T b) { return a > b || a != a ? a : b; }
-template <class T> inline T minimum(T a, T b) { return a < b || a != a ? a : b; }
+template <class T> inline T maximum(T a, T b) { return a > b || is_nan(a) ? a : b; }
+template <class T> inline T minimum(T a, T b) { return a < b || is_nan(a) ? a : b; }
 template <class T> inline T lt(T a, T b) { return a < b ? T(1) : T(0); }
 template <class T> inline T le(T a, T b) { return a <= b ? T(1) : T(0); }
 template <class T> inline T eq(T a, T b) { return a == b ? T(1) : T(0); }

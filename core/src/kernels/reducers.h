@@ -39,8 +39,8 @@ struct ExtremePosition {
 
   static ExtremePosition start() { return {Extreme<T, kLargest>::start().best, 0x7FFFFFFFFFFFFFFF}; }
   void take(T value, i64 position) {
-    const bool tied = value == best || (value != value && best != best);
-    const bool wins = tied ? position < where : (kLargest ? value > best : value < best) || value != value;
+    const bool tied = value == best || (is_nan(value) && is_nan(best));
+    const bool wins = tied ? position < where : (kLargest ? value > best : value < best) || is_nan(value);
     best = wins ? value : best;
     where = wins ? position : where;
   }

@@ -33,13 +33,6 @@ ResultSpecs Conv::infer(Inputs inputs) const {
   return {dense_spec(shape, a.dtype, a.device, DimOrder::channels_last(4))};
 }
 
-Saved Conv::saves(Positions needed) {
-  Saved saved;
-  saved.inputs.add(0, needed.has(1));
-  saved.inputs.add(1, needed.has(0));
-  return saved;
-}
-
 void Conv::vjp(Backward& pass) const {
   // The relation is linear in each of the three, so a gradient is the form that yields that one from the other two,
   // with the result's gradient standing in for the result.

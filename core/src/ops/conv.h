@@ -22,7 +22,7 @@ struct Conv {
   [[nodiscard]] const char* name() const;
   static Precision precision() { return Precision::lower; }
   [[nodiscard]] ResultSpecs infer(Inputs inputs) const;
-  static Saved saves(Positions needed);
+  static Saved saves(Positions needed) { return Saved::each_for_the_other(needed); }
   void vjp(Backward& pass) const;
   [[nodiscard]] Results decompose(Inputs inputs, Inputs targets) const;
 

@@ -5,7 +5,7 @@
 #include <reel/internal/fail.h>
 #include <reel/internal/tensor_impl.h>
 
-#include <cstring>
+#include <cmath>
 
 #include "ops/map.h"
 #include "plan/recorder.h"
@@ -17,6 +17,15 @@ namespace {
 
 const expr::Formula& identity() {
   return expr::formula({"copy"}, [](X x) { return x; });
+}
+
+/// Whether `value` keeps its magnitude as an element of `dtype`.
+bool fits(Scalar value, DType dtype) {
+  if (dtype == DType::boolean) return true;
+  if (!is_floating(dtype)) return fits_integer(value, size_of(dtype), dtype != DType::u8);
+  // The least values that round to infinity.
+  constexpr double kOverflows[] = {INFINITY, 0x1.ffffffp127, 0x1.ffp127, 65520};
+  return !std::isfinite(value.to_double()) || std::abs(value.to_double()) < kOverflows[static_cast<std::size_t>(dtype)];
 }
 
 /// New storage is out of any recording's sight, so it can be filled ahead of the ops that are pending.
@@ -94,6 +103,7 @@ const Tensor& Tensor::copy_(const Tensor& source) const {
 }
 
 const Tensor& Tensor::fill_(Scalar value) const {
+  if (!fits(value, dtype())) fail("fill_: {} is out of the range of {}", value.to_double(), dtype());
   map_into(identity(), std::array{number(value)}, {this, 1});
   return *this;
 }

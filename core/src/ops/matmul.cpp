@@ -12,14 +12,30 @@
 namespace reel {
 namespace {
 
-Tensor readable(const Tensor& x) { return ops::MatrixLayout::try_of(x.spec()) ? x : x.contiguous(); }
-Tensor product(const Tensor& a, const Tensor& b) { return call(ops::Matmul{}, readable(a), readable(b)); }
-Tensor transposed(const Tensor& x) { return x.transpose(-2, -1); }
+/// Whether each line along `inner` is contiguous, and the lines follow one another along `outer` without overlap.
+bool has_lines(const TensorSpec& spec, std::size_t outer, std::size_t inner) {
+  return numel(spec.shape) == 0 || ((spec.shape[inner] == 1 || spec.strides[inner] == 1) &&
+                                    (spec.shape[outer] == 1 || spec.strides[outer] >= spec.shape[inner]));
+}
 
-/// The product, stored as `operand` is, so that a weight's gradient needs no copy to match the weight.
-Tensor product_like(const TensorSpec& operand, const Tensor& a, const Tensor& b) {
-  if (!ops::MatrixLayout::of(operand).column_major) return product(a, b);
-  return transposed(product(transposed(b), transposed(a)));
+/// A factor of a product: a row-major matrix, which may stand for its transpose.
+struct Factor {
+  Tensor matrix;
+  bool transposed = false;
+
+  /// Without a copy if `x` is row-major or column-major.
+  static Factor of(const Tensor& x) {
+    const std::size_t last = x.shape().size() - 1;
+    if (has_lines(x.spec(), last - 1, last)) return {x};
+    return has_lines(x.spec(), last, last - 1) ? Factor{x.transpose(-2, -1), true} : Factor{x.contiguous()};
+  }
+  [[nodiscard]] Factor t() const { return {matrix, !transposed}; }
+  [[nodiscard]] Tensor tensor() const { return transposed ? matrix.transpose(-2, -1) : matrix; }
+};
+
+Tensor product(const Factor& a, const Factor& b, const Tensor& bias = {}) {
+  const ops::Matmul op{a.transposed, b.transposed};
+  return bias.defined() ? call(op, a.matrix, b.matrix, bias.contiguous()) : call(op, a.matrix, b.matrix);
 }
 
 Shape without_last(Shape shape, std::size_t count) {
@@ -33,42 +49,25 @@ Shape with_last(Shape shape, std::initializer_list<std::int64_t> sizes) {
 }
 
 /// x [..., K] times one matrix is a single product, with the leading dimensions as its rows.
-Tensor rows_times_matrix(const Tensor& x, const Tensor& matrix, const Tensor& bias) {
+Tensor rows_times_matrix(const Tensor& x, const Factor& matrix, const Tensor& bias = {}) {
+  if (x.dim() == 2) return product(Factor::of(x), matrix, bias);
   const Shape leading = without_last(x.shape(), 1);
-  const Tensor rows = readable(x.reshape({numel(leading), x.size(-1)}));
-  const Tensor result = bias.defined() ? call(ops::Matmul{}, rows, readable(matrix), bias.contiguous())
-                                       : call(ops::Matmul{}, rows, readable(matrix));
-  return result.reshape(with_last(leading, {matrix.size(1)}));
+  const Tensor result = product(Factor::of(x.reshape({numel(leading), x.size(-1)})), matrix, bias);
+  return result.reshape(with_last(leading, {result.size(1)}));
 }
 
 }  // namespace
 
 namespace ops {
 
-std::optional<MatrixLayout> MatrixLayout::try_of(const TensorSpec& spec) {
-  const std::size_t rank = spec.shape.size();
-  const std::int64_t rows = spec.shape[rank - 2];
-  const std::int64_t columns = spec.shape[rank - 1];
-  const std::int64_t row_step = spec.strides[rank - 2];
-  const std::int64_t column_step = spec.strides[rank - 1];
-  const std::int64_t batch = rank == 3 ? spec.shape[0] : 1;
-  const std::int64_t batch_stride = batch > 1 ? spec.strides[0] : 0;
-  if (rows * columns == 0 || ((columns == 1 || column_step == 1) && (rows == 1 || row_step >= columns))) {
-    return MatrixLayout{batch, rows, columns, false, rows == 1 ? columns : row_step, batch_stride};
-  }
-  if ((rows == 1 || row_step == 1) && (columns == 1 || column_step >= rows)) {
-    return MatrixLayout{batch, rows, columns, true, columns == 1 ? rows : column_step, batch_stride};
-  }
-  return std::nullopt;
-}
+MatrixLayout::MatrixLayout(const TensorSpec& spec)
+    : batch(spec.shape.size() == 3 ? spec.shape[0] : 1),
+      rows(spec.shape[spec.shape.size() - 2]),
+      columns(spec.shape.back()),
+      row_stride(rows == 1 ? columns : spec.strides[spec.shape.size() - 2]),
+      batch_stride(batch > 1 ? spec.strides[0] : 0) {}
 
-MatrixLayout MatrixLayout::of(const TensorSpec& spec) {
-  const std::optional<MatrixLayout> layout = try_of(spec);
-  if (!layout) fail("matmul: shape {} with strides {} is not a matrix", spec.shape, spec.strides);
-  return *layout;
-}
-
-ResultSpecs Matmul::infer(Inputs inputs) {
+ResultSpecs Matmul::infer(Inputs inputs) const {
   const TensorSpec& a = inputs[0].spec();
   for (const Tensor& other : inputs.subspan(1)) {
     if (other.dtype() == a.dtype) continue;
@@ -77,34 +76,36 @@ ResultSpecs Matmul::infer(Inputs inputs) {
   }
   if (a.dtype == DType::boolean) fail("matmul: it is not defined for bool: convert with .to(dtype)");
   Shape shape = a.shape;
-  shape.back() = inputs[1].shape().back();
+  const std::size_t last = shape.size() - 1;
+  shape[last - 1] = a.shape[transpose_a ? last : last - 1];
+  shape[last] = inputs[1].shape()[transpose_b ? last - 1 : last];
   return {dense_spec(shape, a.dtype, a.device)};
 }
 
-Saved Matmul::saves(Positions needed) {
-  Saved saved;
-  saved.inputs.add(0, needed.has(1));
-  saved.inputs.add(1, needed.has(0));
-  return saved;
-}
-
-void Matmul::vjp(Backward& pass) {
-  const Tensor gradient = readable(pass.gradient(0));
-  if (pass.needs(0)) pass.give(0, product_like(pass.input_spec(0), gradient, transposed(pass.input(1))));
-  if (pass.needs(1)) pass.give(1, product_like(pass.input_spec(1), transposed(pass.input(0)), gradient));
-  if (pass.input_count() > 2 && pass.needs(2)) pass.give(2, gradient);
+// The gradient of a transposed operand is computed transposed, so a weight's needs no copy to match the weight.
+void Matmul::vjp(Backward& pass) const {
+  const Factor gradient = Factor::of(pass.gradient(0));
+  if (pass.needs(0)) {
+    const Factor b{pass.input(1), transpose_b};
+    pass.give(0, transpose_a ? product(b, gradient.t()) : product(gradient, b.t()));
+  }
+  if (pass.needs(1)) {
+    const Factor a{pass.input(0), transpose_a};
+    pass.give(1, transpose_b ? product(gradient.t(), a) : product(a.t(), gradient));
+  }
+  if (pass.input_count() > 2 && pass.needs(2)) pass.give(2, pass.gradient(0));
 }
 
 // For what BLAS has no call for: 16-bit types on the CPU, integers, an empty inner dimension, and some biases.
-Results Matmul::decompose(Inputs inputs, Inputs /*targets*/) {
-  const Tensor& a = inputs[0];
-  const Tensor& b = inputs[1];
+Results Matmul::decompose(Inputs inputs, Inputs /*targets*/) const {
+  const Tensor a = Factor{inputs[0], transpose_a}.tensor();
+  const Tensor b = Factor{inputs[1], transpose_b}.tensor();
   const std::int64_t depth = a.size(-1);
   Tensor result;
   if (is_half(a.dtype())) {
-    result = product(a.to(DType::f32), b.to(DType::f32));
+    result = matmul(a.to(DType::f32), b.to(DType::f32));
   } else if (inputs.size() > 2) {
-    result = product(a, b);
+    result = matmul(a, b);
   } else {
     // A few terms at a time, so that memory stays near the size of the result.
     constexpr std::int64_t kMaxProducts = 1 << 22;
@@ -127,8 +128,8 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   if (a.size(-1) != depth) {
     fail("matmul: {} has {} columns, but {} has {} rows", a.shape(), a.size(-1), b.shape(), depth);
   }
-  if (b.dim() == 1) return rows_times_matrix(a, b.unsqueeze(1), {}).squeeze(-1);
-  if (b.dim() == 2) return rows_times_matrix(a, b, {});
+  if (b.dim() == 1) return rows_times_matrix(a, Factor::of(b.unsqueeze(1))).squeeze(-1);
+  if (b.dim() == 2) return rows_times_matrix(a, Factor::of(b));
   if (a.dim() == 1) return matmul(a.unsqueeze(0), b).squeeze(-2);
 
   const std::optional<Shape> batch = broadcast_shapes(without_last(a.shape(), 2), without_last(b.shape(), 2));
@@ -136,7 +137,7 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   const auto flat = [&](const Tensor& x) {
     return x.expand(with_last(*batch, {x.size(-2), x.size(-1)})).reshape({numel(*batch), x.size(-2), x.size(-1)});
   };
-  return product(flat(a), flat(b)).reshape(with_last(*batch, {a.size(-2), b.size(-1)}));
+  return product(Factor::of(flat(a)), Factor::of(flat(b))).reshape(with_last(*batch, {a.size(-2), b.size(-1)}));
 }
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
@@ -148,7 +149,7 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   if (bias.defined() && bias.shape() != Shape{weight.size(0)}) {
     fail("linear: bias {} does not match the {} outputs of weight {}", bias.shape(), weight.size(0), weight.shape());
   }
-  return rows_times_matrix(x, weight.t(), bias);
+  return rows_times_matrix(x, Factor::of(weight).t(), bias);
 }
 
 }  // namespace reel

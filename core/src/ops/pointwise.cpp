@@ -57,9 +57,8 @@ const auto kClamp = [](X x, X low, X high) {
 };
 
 template <class... Operands>
-const Tensor& update(const Tensor& target, const expr::Formula& formula, const Operands&... operands) {
+void update(const Tensor& target, const expr::Formula& formula, const Operands&... operands) {
   map_into(formula, std::array{target, Operand(operands).tensor()...}, {&target, 1});
-  return target;
 }
 
 }  // namespace
@@ -161,20 +160,29 @@ bool allclose(const Tensor& a, const Tensor& b, double rtol, double atol) {
 
 bool equal(const Tensor& a, const Tensor& b) { return a.shape() == b.shape() && all(a == b).item<bool>(); }
 
-const Tensor& Tensor::add_(const Operand& other) const { return update(*this, expr::formula({"add"}, kAdd), other); }
-const Tensor& Tensor::mul_(const Operand& other) const { return update(*this, expr::formula({"mul"}, kMul), other); }
+const Tensor& Tensor::add_(const Operand& other) const {
+  update(*this, expr::formula({"add"}, kAdd), other);
+  return *this;
+}
+const Tensor& Tensor::mul_(const Operand& other) const {
+  update(*this, expr::formula({"mul"}, kMul), other);
+  return *this;
+}
 
 const Tensor& Tensor::sub_(const Operand& other) const {
   require_not_bool("sub_", promoted_type(*this, other));
-  return update(*this, expr::formula({"sub"}, kSub), other);
+  update(*this, expr::formula({"sub"}, kSub), other);
+  return *this;
 }
 
 const Tensor& Tensor::div_(const Operand& other) const {
-  return update(*this, expr::formula({"div", floating}, kDiv), other);
+  update(*this, expr::formula({"div", floating}, kDiv), other);
+  return *this;
 }
 
 const Tensor& Tensor::clamp_(Scalar low, Scalar high) const {
-  return update(*this, expr::formula({"clamp"}, kClamp), low, high);
+  update(*this, expr::formula({"clamp"}, kClamp), low, high);
+  return *this;
 }
 
 }  // namespace reel

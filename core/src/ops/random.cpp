@@ -50,10 +50,9 @@ void require_exact(const char* op, std::int64_t low, std::int64_t high, DType dt
   if (low < lowest || high > limit) fail("{}: {} cannot hold the integers from {} to {}", op, dtype, low, high);
 }
 
-const Tensor& fill_affine(const Tensor& target, const Tensor& draws, double scale, double shift) {
+void fill_affine(const Tensor& target, const Tensor& draws, double scale, double shift) {
   const auto affine = [](X draw, X factor, X offset) { return draw * factor + offset; };
   map_into(expr::formula({"rand"}, affine), std::array{draws, number(scale), number(shift)}, {&target, 1});
-  return target;
 }
 
 }  // namespace
@@ -121,13 +120,15 @@ Tensor randn_like(const Tensor& x) { return generate_like("randn_like", Sequence
 const Tensor& Tensor::uniform_(double low, double high) const {
   require_floating("uniform_", "the target", *this);
   if (!(low <= high)) fail("uniform_: the range [{}, {}) is empty", low, high);
-  return fill_affine(*this, rand_like(*this), high - low, low);
+  fill_affine(*this, rand_like(*this), high - low, low);
+  return *this;
 }
 
 const Tensor& Tensor::normal_(double mean, double deviation) const {
   require_floating("normal_", "the target", *this);
   if (!(deviation >= 0)) fail("normal_: the deviation is {}, but must not be negative", deviation);
-  return fill_affine(*this, generate_like("normal_", Sequence::normal, *this, widened(dtype())), deviation, mean);
+  fill_affine(*this, generate_like("normal_", Sequence::normal, *this, widened(dtype())), deviation, mean);
+  return *this;
 }
 
 }  // namespace reel

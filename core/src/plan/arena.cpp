@@ -52,7 +52,7 @@ ArenaLayout lay_out_arena(std::span<const Lifetime> lifetimes) {
 
   std::vector<std::size_t> order(lifetimes.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), bytes_of);
+  std::ranges::sort(order, {}, [&](std::size_t item) { return std::pair(-bytes_of(item), item); });
 
   Timeline placed(std::ranges::max(lifetimes, {}, &Lifetime::last).last + 1);
   for (const std::size_t item : order) {

@@ -68,7 +68,7 @@ CompileStats stats_of(const plan::PlanCache& cache) { return cache.stats(); }
 RecordingScope::RecordingScope(plan::PlanCache& cache) {
   static const bool kAlwaysEager = environment_flag("REEL_EAGER");
   if (kAlwaysEager || plan::Recorder::active() != nullptr) return;
-  thread_local plan::Recorder recorder;  // Reused, so that a call allocates nothing for its recording.
+  static thread_local plan::Recorder recorder;  // Reused, so that a call allocates nothing for its recording.
   recorder.set_cache(&cache);
   plan::Recorder::activate(&recorder);
   active_ = true;

@@ -14,7 +14,7 @@ Walk Walk::over(const Shape& shape, std::span<const Strides> strides, std::optio
   for (std::size_t dim = shape.size(); dim-- > 0;) {
     if (shape[dim] > 1) dims.push_back(dim);
   }
-  if (leader) std::ranges::stable_sort(dims, {}, [&](std::size_t dim) { return strides[*leader][dim]; });
+  if (leader) std::ranges::sort(dims, {}, [&](std::size_t dim) { return std::pair(strides[*leader][dim], ~dim); });
 
   std::size_t loops = 0;
   for (const std::size_t dim : dims) {

@@ -9,7 +9,7 @@ std::uint64_t next_id() {
   // Threads take ids in batches, so that making a tensor touches no shared cache line.
   constexpr std::uint64_t kBatch = 1 << 16;
   static std::atomic<std::uint64_t> batches = 0;
-  thread_local std::uint64_t last = 0;
+  static thread_local std::uint64_t last = 0;
   if (last % kBatch == 0) last = batches.fetch_add(1, std::memory_order_relaxed) * kBatch;
   return ++last;
 }

@@ -40,6 +40,8 @@ Tensor var(const Tensor& x, const Axes& axes = {}, const VarianceOptions& option
 /// NaN wins, and ties share the gradient.
 Tensor amax(const Tensor& x, const Axes& axes = {}, const ReduceOptions& options = {});
 Tensor amin(const Tensor& x, const Axes& axes = {}, const ReduceOptions& options = {});
+inline Tensor max(const Tensor& x) { return amax(x); }
+inline Tensor min(const Tensor& x) { return amin(x); }
 /// The position of the first extreme (or NaN), counted in row-major order over the reduced dimensions.
 Tensor argmax(const Tensor& x, const Axes& axes = {}, const ReduceOptions& options = {});
 Tensor argmin(const Tensor& x, const Axes& axes = {}, const ReduceOptions& options = {});

@@ -40,7 +40,10 @@ class Tensor {
   ~Tensor() = default;
 
   [[nodiscard]] bool defined() const { return impl_ != nullptr; }
-  [[nodiscard]] const TensorSpec& spec() const;
+  [[nodiscard]] const TensorSpec& spec() const {
+    if (!defined()) throw_undefined();
+    return *reinterpret_cast<const TensorSpec*>(impl_.get());  // Its first member; ops ask too often for a call.
+  }
   [[nodiscard]] const Shape& shape() const { return spec().shape; }
   [[nodiscard]] const Strides& strides() const { return spec().strides; }
   [[nodiscard]] DType dtype() const { return spec().dtype; }
@@ -53,11 +56,15 @@ class Tensor {
   /// The same for all copies of this handle, and for nothing else, ever. Gradients are looked up by it.
   [[nodiscard]] std::uint64_t id() const;
 
-  /// The only element, converted to `T`. Like every read, it waits for the device.
+  /// The only element, converted to `T`, in which it must fit. Like every read, it waits for the device.
   template <class T>
   [[nodiscard]] T item() const {
     require_one_element();
-    return to_vector<T>()[0];
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+      return static_cast<T>(integer_item(sizeof(T), std::is_signed_v<T>));
+    } else {
+      return to_vector<T>()[0];
+    }
   }
 
   /// The elements in row-major order of the logical shape, converted to `T`.
@@ -128,7 +135,9 @@ class Tensor {
       is_floating(D), std::conditional_t<D == DType::f64, double, float>,
       std::conditional_t<D == DType::i64, std::int64_t, std::conditional_t<D == DType::i32, int, std::uint8_t>>>;
 
+  [[noreturn]] static void throw_undefined();
   void require_one_element() const;
+  [[nodiscard]] std::int64_t integer_item(std::size_t bytes, bool is_signed) const;
 
   std::shared_ptr<TensorImpl> impl_;
 };

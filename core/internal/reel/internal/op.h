@@ -52,6 +52,14 @@ class Positions {
 struct Saved {
   Positions inputs{};
   Positions results{};
+
+  /// For a product, in which each of the first two inputs' gradients reads the other input.
+  static constexpr Saved each_for_the_other(Positions needed) {
+    Saved saved;
+    saved.inputs.add(0, needed.has(1));
+    saved.inputs.add(1, needed.has(0));
+    return saved;
+  }
 };
 
 /// An op's view of the backward pass.

@@ -79,6 +79,8 @@ inline Tensor make_view(const Tensor& x, const Shape& shape, const Strides& stri
 inline Tensor number(Scalar value) { return Operand(value).tensor(); }
 inline bool is_number(const Tensor& x) { return x.defined() && x.impl()->storage == nullptr; }
 Scalar value_of_number(const Tensor& x);
+/// Whether `value`, less its fraction, is in the range of an integer type.
+bool fits_integer(Scalar value, std::size_t bytes, bool is_signed);
 inline std::byte* data_of(const Tensor& x) { return x.impl()->storage->data() + x.impl()->offset; }
 
 }  // namespace reel

@@ -102,7 +102,7 @@ struct MaxPoolKernel {
     for (int i = 0; i < kWidth; ++i) {
       const Real p = convert<Real>(a.lanes[i]);
       // A window with a NaN has NaN as its maximum, so `b` needs no test.
-      lanes |= unsigned(p == convert<Real>(b.lanes[i]) || p != p) << i;
+      lanes |= unsigned(p == convert<Real>(b.lanes[i]) || is_nan(p)) << i;
     }
     return lanes;
   }

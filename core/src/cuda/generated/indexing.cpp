@@ -14,7 +14,7 @@ using ops::IndexWalk;
 class GatherKernel final : public GeneratedKernel {
  public:
   GatherKernel(const Instruction& instruction, const ops::Gather& op)
-      : GeneratedKernel(op.name()),
+      : GeneratedKernel(instruction.op.name()),
         message_(op.message),
         loops_(instruction.operands[0], instruction.operands[1], instruction.operands[2], op.dim, false) {
     const Access& table = instruction.operands[0];

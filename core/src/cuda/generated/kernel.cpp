@@ -9,7 +9,6 @@
 #include "ops/generate.h"
 #include "ops/indexing.h"
 #include "ops/map.h"
-#include "ops/pooling.h"
 #include "ops/reduce.h"
 
 namespace reel::cuda {
@@ -63,8 +62,7 @@ GeneratedKernelPtr generate_kernel(const Instruction& instruction) {
   if (op.as<ops::Gather>() != nullptr) return gather_kernel(instruction);
   if (op.as<ops::ScatterAdd>() != nullptr) return scatter_add_kernel(instruction);
   if (op.as<ops::Generate>() != nullptr) return sequence_kernel(instruction);
-  if (op.as<ops::Pool>() != nullptr || op.as<ops::PoolBackward>() != nullptr) return max_pool_kernel(instruction);
-  return nullptr;
+  return max_pool_kernel(instruction);
 }
 
 std::string_view element_type(DType dtype) { return dtype == DType::boolean ? "boolean" : to_string(dtype); }

@@ -81,7 +81,7 @@ GeneratedKernelPtr reduce_kernel(const Instruction& instruction);
 GeneratedKernelPtr gather_kernel(const Instruction& instruction);
 GeneratedKernelPtr scatter_add_kernel(const Instruction& instruction);
 GeneratedKernelPtr sequence_kernel(const Instruction& instruction);
-/// Forward or backward. Null for an average.
+/// Forward or backward. Null for any other op, an average too.
 GeneratedKernelPtr max_pool_kernel(const Instruction& instruction);
 /// To follow cuDNN's max pooling, which never returns -inf.
 GeneratedKernelPtr max_pool_repair_kernel(const Instruction& instruction);

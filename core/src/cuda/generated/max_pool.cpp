@@ -53,8 +53,10 @@ class MaxPoolKernel final : public GeneratedKernel {
 }  // namespace
 
 GeneratedKernelPtr max_pool_kernel(const Instruction& instruction) {
+  const auto* forward = instruction.op.as<ops::Pool>();
   const auto* backward = instruction.op.as<ops::PoolBackward>();
-  const ops::Pool& op = backward != nullptr ? backward->forward : *instruction.op.as<ops::Pool>();
+  if (forward == nullptr && backward == nullptr) return nullptr;
+  const ops::Pool& op = backward != nullptr ? backward->forward : *forward;
   // Coordinates within an image are 32 bits wide.
   constexpr std::int64_t kMaxSide = 1 << 28;
   const Size2 image = backward != nullptr ? backward->image : ops::image_size(instruction.operands[0].shape);

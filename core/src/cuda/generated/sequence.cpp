@@ -8,7 +8,7 @@ namespace {
 
 class SequenceKernel final : public GeneratedKernel {
  public:
-  explicit SequenceKernel(const ops::Generate& op) : GeneratedKernel(op.name()), count_(numel(op.shape)) {
+  explicit SequenceKernel(const ops::Generate& op) : GeneratedKernel(ops::Generate::name()), count_(numel(op.shape)) {
     define("generate.cuh", fmt::format("GenerateKernel<{}, {}>", element_type(op.dtype), static_cast<int>(op.sequence)),
            {{name()}});
   }
