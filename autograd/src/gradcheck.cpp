@@ -23,7 +23,20 @@ Dims element_at(std::int64_t position, const Shape& shape) {
   return element;
 }
 
-Jacobians analytic_jacobians(const TensorFunction& function, const std::vector<Tensor>& inputs, Shape& output_shape) {
+/// Only the copies are perturbed, so a function that captured an original would be checked against nothing.
+void require_no_captured_input(Tape& tape, const Tensor& output, const std::vector<Tensor>& originals) {
+  if (!tape.tracks(output)) return;
+  const Gradients gradients = tape.backward(sum(output), {.retain = true});
+  for (std::size_t k = 0; k < originals.size(); ++k) {
+    if (gradients.contains(originals[k])) {
+      fail("gradcheck: the function reads input {} {} by itself, but must use the argument that it is given", k,
+           originals[k].shape());
+    }
+  }
+}
+
+Jacobians analytic_jacobians(const TensorFunction& function, const std::vector<Tensor>& inputs,
+                             const std::vector<Tensor>& originals, Shape& output_shape) {
   Tape tape;
   std::vector<Tensor> watched;
   for (const Tensor& input : inputs) {
@@ -31,10 +44,14 @@ Jacobians analytic_jacobians(const TensorFunction& function, const std::vector<T
   }
   if (watched.empty()) fail("gradcheck: none of the {} inputs is of a floating type", inputs.size());
   for (const Tensor& input : watched) tape.watch(input);
+  for (const Tensor& original : originals) {
+    if (is_floating(original.dtype())) tape.watch(original);
+  }
   const Tensor output = function(inputs);
   if (output.dtype() != DType::f64) {
     fail("gradcheck: the function returned {} for f64 inputs, but finite differences need f64", output.dtype());
   }
+  require_no_captured_input(tape, output, originals);
   output_shape = output.shape();
 
   Jacobians jacobians(inputs.size());
@@ -82,7 +99,7 @@ GradcheckReport detail::gradcheck(const TensorFunction& function, const std::vec
   for (const Tensor& input : inputs)
     copies.push_back(is_floating(input.dtype()) ? input.to(DType::f64).clone() : input);
   Shape output_shape;
-  const Jacobians jacobians = analytic_jacobians(function, copies, output_shape);
+  const Jacobians jacobians = analytic_jacobians(function, copies, inputs, output_shape);
 
   GradcheckReport report;
   double worst = -1;

@@ -44,3 +44,8 @@ TEST_CASE("gradcheck refuses a call that would check nothing") {
   CHECK_ERROR(gradcheck(identity, {ones({1}), ones({1})}), "gradcheck");
   CHECK_ERROR(gradcheck(identity, {tensor({1})}), "gradcheck");
 }
+
+DEVICE_TEST("gradcheck refuses a function that captures its input, which it would otherwise pass unchecked") {
+  const Parameter weight{ones({2}, {.dtype = DType::f64})};
+  CHECK_ERROR(gradcheck([&](const Tensor&) { return detach(weight) * weight; }, {weight}), "must use the argument");
+}

@@ -57,7 +57,8 @@ Tensor spread(Function& function, const std::vector<Tensor>& inputs, const Taken
 
 /// Compares the tape's Jacobian of `function` with central differences, for every floating input, in f64.
 /// `function` takes one tensor for each input, or all of them as a `const std::vector<Tensor>&`, and returns a tensor.
-/// It must give the same result at every call. The inputs are left as they are.
+/// It must use its arguments, not the inputs themselves, and give the same result at every call. The inputs are left as
+/// they are.
 template <class Function>
 GradcheckReport gradcheck(Function function, const std::vector<Tensor>& inputs, const GradcheckOptions& options = {}) {
   if constexpr (!std::is_invocable_v<Function&, const Tensor&> &&
