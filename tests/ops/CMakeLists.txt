@@ -1,6 +1,7 @@
 # The table, and what it takes to run a row. It needs no doctest, so other programs can run every op with it.
 add_library(reel_op_cases STATIC
-  table/evaluate.cpp table/norm_cases.cpp table/op_case.cpp table/pointwise_cases.cpp table/pool_cases.cpp
+  table/evaluate.cpp table/loss_cases.cpp
+  table/norm_cases.cpp table/op_case.cpp table/pointwise_cases.cpp table/pool_cases.cpp
   table/product_cases.cpp table/reduce_cases.cpp table/scenario.cpp table/shape_cases.cpp table/variant.cpp)
 reel_configure_target(reel_op_cases "")
 target_include_directories(reel_op_cases PUBLIC "${PROJECT_SOURCE_DIR}/tests")

@@ -58,6 +58,7 @@ std::string about(const std::string& subject, const std::string& problem);
   REEL_FAMILY_CASE(cases, conv, name, body)          \
   REEL_FAMILY_CASE(cases, pool, name, body)          \
   REEL_FAMILY_CASE(cases, norm, name, body)          \
+  REEL_FAMILY_CASE(cases, loss, name, body)          \
   static void body(::reel::testing::FamilyRun& run)
 
 /// Registers "FAMILY: name [DEVICE]" for each family and device. The body sees a `FamilyRun& run`.

@@ -9,6 +9,7 @@
 #include <reel/nn/fields.h>
 #include <reel/nn/flatten.h>
 #include <reel/nn/identity.h>
+#include <reel/nn/init.h>
 #include <reel/nn/linear.h>
 #include <reel/nn/loss.h>
 #include <reel/nn/model.h>

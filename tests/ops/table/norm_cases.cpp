@@ -1,5 +1,3 @@
-#include <reel/nn/loss.h>
-
 #include "ops/table/rows.h"
 
 namespace reel::testing {
@@ -31,9 +29,7 @@ std::vector<OpCase> norm_cases() {
   const Input channel = real({C});
   const Input means = constant(channel);
   const Input variances = constant(positive({C}));
-  const Input labels = below(D, {R});
   const Input logit_map = real({N, C, 2, W});
-  const Input label_map = below(C, {N, 2, W});
   return {
       {"batch_norm", FN(train(a, b, c)), {image, channel, channel}, kLarge},
       {"batch_norm deep", FN(train(a, b, c)), {real({N, K, 2, W}), real({K}), real({K})}, kLarge},
@@ -56,12 +52,6 @@ std::vector<OpCase> norm_cases() {
       {"log_softmax", FN(log_softmax(a, 1)), {x}, kLarge | kExtreme},
       {"log_softmax middle", FN(log_softmax(a, -2)), {real({N, C, D})}},
 
-      {"cross_entropy", FN(cross_entropy(a, b)), {x, labels}, kLarge | kExtreme},
-      {"cross_entropy sum", FN(cross_entropy(a, b.to(DType::i32), {Reduction::sum})), {x, labels}},
-      {"cross_entropy none", FN(cross_entropy(a, b, {Reduction::none})), {x, labels}, kExtreme},
-      {"cross_entropy smooth", FN(cross_entropy(a, b, {.label_smoothing = 0.1})), {x, labels}, kLarge},
-      {"cross_entropy one", FN(cross_entropy(a, b)), {real({D}), below(D, {})}},
-      {"cross_entropy map", FN(cross_entropy(a, b, {Reduction::none, 0.2})), {logit_map, label_map}, kLarge},
   };
 }
 

@@ -23,6 +23,7 @@ std::vector<OpCase> all_families() {
   append(Family::conv, conv_cases());
   append(Family::pool, pool_cases());
   append(Family::norm, norm_cases());
+  append(Family::loss, loss_cases());
   return all;
 }
 

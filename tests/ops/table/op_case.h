@@ -11,7 +11,7 @@
 namespace reel::testing {
 
 /// Each family has tests of its own, so that a run can be split over processes.
-enum class Family : std::uint8_t { unary, binary, reduce, shape, matmul, conv, pool, norm };
+enum class Family : std::uint8_t { unary, binary, reduce, shape, matmul, conv, pool, norm, loss };
 
 /// Sizes that a scenario fills in: images, channels, filters, height, width; rows, columns, and a long length.
 /// N, R and L are the ones that become 0 in the empty scenario.

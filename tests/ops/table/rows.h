@@ -33,5 +33,6 @@ std::vector<OpCase> matmul_cases();
 std::vector<OpCase> conv_cases();
 std::vector<OpCase> pool_cases();
 std::vector<OpCase> norm_cases();
+std::vector<OpCase> loss_cases();
 
 }  // namespace reel::testing
