@@ -5,7 +5,7 @@ reel_add_library(core
     src/ops/activations.cpp src/ops/batch_norm.cpp src/ops/cat.cpp src/ops/conv.cpp src/ops/conv_decomposition.cpp
     src/ops/convert.cpp src/ops/creation.cpp src/ops/dropout.cpp src/ops/for_each.cpp src/ops/indexing.cpp
     src/ops/map.cpp src/ops/matmul.cpp src/ops/pad.cpp src/ops/pointwise.cpp src/ops/pooling.cpp src/ops/random.cpp
-    src/ops/reduce.cpp src/ops/softmax.cpp src/ops/views.cpp src/ops/windows.cpp
+    src/ops/rearrange.cpp src/ops/reduce.cpp src/ops/softmax.cpp src/ops/views.cpp src/ops/windows.cpp
     src/runtime/allocator.cpp src/runtime/apply.cpp src/runtime/devices.cpp src/runtime/disk_cache.cpp
     src/runtime/instruction.cpp src/runtime/kernel.cpp src/runtime/observer.cpp src/runtime/settings.cpp
     src/runtime/walk.cpp

@@ -6,6 +6,7 @@ reel_add_library(nn
     src/conv.cpp
     src/dropout.cpp
     src/elementwise_losses.cpp
+    src/embedding.cpp
     src/fields.cpp
     src/init.cpp
     src/layer_support.cpp

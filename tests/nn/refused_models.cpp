@@ -77,6 +77,10 @@ struct Net {
   nn::Linear fc;
 };
 Net copy(const Net& net) { return net; }
+#else
+using Net = nn::Linear;  // With no case picked, the file compiles.
 #endif
 
-void use(Net& net) { nn::train(net); }
+namespace {
+[[maybe_unused]] void use(Net& net) { nn::train(net); }
+}  // namespace

@@ -62,6 +62,9 @@ BINARY = {
 
 REDUCE = {
     **named(torch, "sum mean var amax amin argmax argmin all"),
+    "max values": lambda a: a.max(1).values,
+    "max indices": lambda a: a.max(0, keepdim=True).indices,
+    "min values": lambda a: a.min(-3, keepdim=True).values,
     "sum 0-d": torch.sum,
     **variants(lambda a: a.sum(0), "sum rows", "sum long columns"),
     **variants(lambda a: a.sum(1), "sum long rows", "sum short rows", "sum size 1"),
@@ -90,6 +93,15 @@ REDUCE = {
 
 SHAPE = {
     **named(torch, "clone squeeze t"),
+    "flip": lambda a: a.flip(-1),
+    "flip several": lambda a: a.flip(0, 2),
+    "roll": lambda a: a.roll(2, 1),
+    "roll back": lambda a: a.roll(-10, 0),
+    "repeat": lambda a: a.repeat(2, 1, 3),
+    "masked_fill": lambda a, b: a.masked_fill(b, 1),
+    "tril": torch.tril,
+    "triu": lambda a: a.triu(-1),
+    "one_hot": lambda a: F.one_hot(a, 5),
     "contiguous": lambda a: a.t().contiguous(),
     "channels_last": lambda a: a.contiguous(memory_format=torch.channels_last),
     "with_layout_of": lambda a, b: torch.empty_like(b.t()).copy_(a),

@@ -14,6 +14,7 @@
 #include <reel/core/pointwise.h>
 #include <reel/core/pooling.h>
 #include <reel/core/random.h>
+#include <reel/core/rearrange.h>
 #include <reel/core/reduce.h>
 #include <reel/core/safetensors.h>
 #include <reel/core/settings.h>

@@ -5,6 +5,7 @@
 #include <reel/internal/apply.h>
 #include <reel/internal/checked_index.h>
 #include <reel/internal/fail.h>
+#include <reel/internal/map.h>
 
 namespace reel {
 namespace ops {
@@ -106,6 +107,15 @@ Tensor index_select(const Tensor& x, int dim, const Tensor& index) {
   const ops::Gather op{"index_select: index {} is out of range for a dimension of size {}",
                        static_cast<std::int32_t>(indexed), DimOrder::of(x.spec())};
   return call(op, x, index.reshape(along).expand(shape));
+}
+
+Tensor one_hot(const Tensor& labels, std::int64_t classes) {
+  require_index_type("one_hot", labels);
+  if (classes < 1) fail("one_hot: the number of classes is {}, but must be positive", classes);
+  check_range(labels, classes, "one_hot: label {} is out of range for {} classes");
+  return map_to(
+      DType::i64, {"one_hot"}, [](X label, X each) { return label == each; }, labels.unsqueeze(-1),
+      arange(classes, {.device = labels.device()}));
 }
 
 void check_range(const Tensor& values, std::int64_t limit, const char* message) {

@@ -1,6 +1,7 @@
 #include "ops/reduce.h"
 
 #include <reel/core/autocast.h>
+#include <reel/core/indexing.h>
 #include <reel/core/pointwise.h>
 #include <reel/core/reduce.h>
 #include <reel/core/shape.h>
@@ -69,13 +70,6 @@ ReduceWalk::ReduceWalk(const Instruction& instruction) {
   reduced = Walk::over(reduced_shape, {&x.strides, 1}, op.finds_position() ? std::nullopt : std::optional(0));
 }
 
-}  // namespace ops
-
-namespace {
-
-using ops::Reducer;
-
-/// One bit for each of `axes`, which must be distinct dimensions of `x`.
 std::uint8_t checked_dims(const char* op, const Tensor& x, const Axes& axes) {
   unsigned dims = axes.dims.empty() ? 0xFF : 0;
   for (const std::int64_t axis : axes.dims) {
@@ -85,6 +79,13 @@ std::uint8_t checked_dims(const char* op, const Tensor& x, const Axes& axes) {
   }
   return dims;
 }
+
+}  // namespace ops
+
+namespace {
+
+using ops::checked_dims;
+using ops::Reducer;
 
 Tensor reduce(Reducer reducer, const Tensor& x, const Axes& axes, bool keepdim, DType dtype) {
   ops::Reduce op{reducer, 0, keepdim, dtype};
@@ -96,6 +97,14 @@ Tensor reduce(Reducer reducer, const Tensor& x, const Axes& axes, bool keepdim, 
 DType summed_type(DType dtype) {
   if (!is_floating(dtype)) return DType::i64;
   return Autocast::current() != DType::f32 ? widened(dtype) : dtype;
+}
+
+Extremes extremes(const char* op, Reducer reducer, const Tensor& x, int dim, bool keepdim) {
+  checked_dims(op, x, dim);
+  const Tensor indices = reduce(reducer, x, dim, true, DType::i64);
+  if (x.dim() == 0) return {x.clone(), indices};
+  const Tensor values = gather(x, dim, indices);
+  return keepdim ? Extremes{values, indices} : Extremes{values.squeeze(dim), indices.squeeze(dim)};
 }
 
 Tensor as_bool(const Tensor& x) { return x.dtype() == DType::boolean ? x : x != 0; }
@@ -143,6 +152,14 @@ Tensor argmax(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
 
 Tensor argmin(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
   return reduce(Reducer::argmin, x, axes, options.keepdim, DType::i64);
+}
+
+Extremes max(const Tensor& x, int dim, const ReduceOptions& options) {
+  return extremes("max", Reducer::argmax, x, dim, options.keepdim);
+}
+
+Extremes min(const Tensor& x, int dim, const ReduceOptions& options) {
+  return extremes("min", Reducer::argmin, x, dim, options.keepdim);
 }
 
 Tensor logsumexp(const Tensor& x, const Axes& axes, const ReduceOptions& options) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reel/core/reduce.h>
 #include <reel/internal/op.h>
 
 #include "runtime/walk.h"
@@ -25,6 +26,9 @@ struct Reduce {
   /// `shape` with the reduced dimensions at size 1.
   [[nodiscard]] Shape kept_shape(Shape shape) const;
 };
+
+/// One bit for each of `axes`, which must be distinct dimensions of `x`.
+std::uint8_t checked_dims(const char* op, const Tensor& x, const Axes& axes);
 
 /// The loops of a reduction.
 struct ReduceWalk {

@@ -6,6 +6,7 @@
 #include <reel/nn/clone.h>
 #include <reel/nn/conv.h>
 #include <reel/nn/dropout.h>
+#include <reel/nn/embedding.h>
 #include <reel/nn/fields.h>
 #include <reel/nn/flatten.h>
 #include <reel/nn/identity.h>

@@ -13,4 +13,7 @@ Tensor gather(const Tensor& x, int dim, const Tensor& index);
 /// The slices of `x` along `dim` that the one-dimensional `index` names. The result keeps the layout of `x`.
 Tensor index_select(const Tensor& x, int dim, const Tensor& index);
 
+/// i64 [..., classes], with a 1 at each label and 0 elsewhere.
+Tensor one_hot(const Tensor& labels, std::int64_t classes);
+
 }  // namespace reel

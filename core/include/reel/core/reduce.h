@@ -45,6 +45,16 @@ inline Tensor min(const Tensor& x) { return amin(x); }
 /// The position of the first extreme (or NaN), counted in row-major order over the reduced dimensions.
 Tensor argmax(const Tensor& x, const Axes& axes = {}, const ReduceOptions& options = {});
 Tensor argmin(const Tensor& x, const Axes& axes = {}, const ReduceOptions& options = {});
+
+struct Extremes {
+  Tensor values;
+  Tensor indices;
+};
+
+/// The first extreme (or NaN) along `dim` and its position. That element alone gets the gradient.
+Extremes max(const Tensor& x, int dim, const ReduceOptions& options = {});
+Extremes min(const Tensor& x, int dim, const ReduceOptions& options = {});
+
 Tensor logsumexp(const Tensor& x, const Axes& axes = {}, const ReduceOptions& options = {});
 Tensor any(const Tensor& x, const Axes& axes = {}, const ReduceOptions& options = {});
 Tensor all(const Tensor& x, const Axes& axes = {}, const ReduceOptions& options = {});

@@ -1,0 +1,35 @@
+#include <cmath>
+
+#include "support/testing.h"
+
+namespace reel::testing {
+namespace {
+
+DEVICE_TEST("rearranging always copies, even where nothing moves") {
+  const Tensor x = ones({1, 1});
+  for (const Tensor& copy : {flip(x, 0), roll(x, 0, 0), repeat(x, {1, 1}), repeat(x, {3, 1}), flip(x[0][0], {})})
+    copy.zero_();
+  CHECK(x.item<float>() == 1);
+}
+
+DEVICE_TEST("masking replaces NaN and infinity too") {
+  const Tensor x = tensor({{1.f, NAN}, {INFINITY, 2.f}});
+  CHECK(tril(triu(x)).to_vector<float>() == std::vector{1.f, 0.f, 0.f, 2.f});
+  CHECK(masked_fill(x, logical_not(isfinite(x)), 7).to_vector<float>() == std::vector{1.f, 7.f, 7.f, 2.f});
+}
+
+DEVICE_TEST("rearranging ops name what does not fit") {
+  const Tensor x = ones({2, 3});
+  CHECK_ERROR(flip(x, {1, -1}), "flip: dimension 1 appears twice");
+  CHECK_ERROR(roll(x, 1, 2), "roll: dimension 2 is out of range");
+  CHECK_ERROR(repeat(x, {2}), "repeat: the counts [2] are fewer");
+  CHECK_ERROR(repeat(x, {2, -1}), "repeat: ");
+  CHECK_ERROR(tril(x[0]), "tril: input [3] needs at least two dimensions");
+  CHECK_ERROR(masked_fill(x[0], x > 0, 0), "must be bool and broadcast to [3]");
+  CHECK_ERROR(masked_fill(x.to(DType::f16), x > 0, -1e9), "out of the range of f16");
+  CHECK_ERROR(one_hot(tensor({3}), 3), "one_hot: label 3 is out of range for 3 classes");
+  CHECK_ERROR(max(x, 2), "max: dimension 2 is out of range");
+}
+
+}  // namespace
+}  // namespace reel::testing
