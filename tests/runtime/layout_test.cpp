@@ -33,13 +33,16 @@ TEST_CASE("a reshape is a view exactly when some strides give the same elements"
     TensorSpec spec;
     for (std::int64_t rank = below(5); rank > 0; --rank) spec.shape.push_back(1 + below(4));
     spec.strides = dense_strides(spec.shape);
-    if (!spec.shape.empty() && below(4) > 0) spec.strides[random() % spec.shape.size()] = below(9);
+    const std::int64_t odd_stride = below(9);
+    if (!spec.shape.empty() && below(4) > 0) spec.strides[random() % spec.shape.size()] = odd_stride;
 
     Shape shape;
     std::int64_t rest = numel(spec.shape);
     for (int dim = 0; dim < 3; ++dim) {
-      if (const std::int64_t size = 1 + below(6); rest % size == 0)
-        shape.push_back(std::exchange(rest, rest / size) / rest);
+      const std::int64_t size = 1 + below(6);
+      if (rest % size != 0) continue;
+      shape.push_back(size);
+      rest /= size;
     }
     shape.insert(random() % (shape.size() + 1), rest);
 
