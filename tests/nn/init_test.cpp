@@ -2,6 +2,7 @@
 #include <reel/nn/init.h>
 
 #include <cmath>
+#include <numbers>
 
 #include "support/testing.h"
 
@@ -29,7 +30,7 @@ DEVICE_TEST("Xavier's and He's initializers scale with the fans, inside a tape t
 }
 
 DEVICE_TEST("a truncated normal value lies at the quantile that was drawn") {
-  const auto cdf = [](const Operand& x) { return erf((x - 1.0) / (0.5 * std::sqrt(2))); };
+  const auto cdf = [](const Operand& x) { return erf((x - 1.0) / (0.5 * std::numbers::sqrt2)); };
   for (const auto& [low, high] : {std::pair{0.0, 1.5}, {2.5, 4.0}, {-100.0, 100.0}}) {
     const Tensor x = empty({10000}, {.dtype = DType::f64});
     manual_seed(5);
