@@ -2,9 +2,9 @@
 
 #include <reel/core/tensor.h>
 
-// Indices are i64 or i32, from 0 up to the size of the dimension. One outside that range is an error: the CPU throws
-// at once, and the GPU at the next read, `synchronize` or optimizer step that follows its discovery. No weight or
-// statistic is updated in between.
+// Indices are i64 or i32, from 0 up to the size of the dimension. One outside that range is an error. The CPU throws at
+// once, or under `compile` when the recording has run; the GPU at the next read, `synchronize` or optimizer step that
+// follows its discovery. Optimizer steps and running means and variances are skipped in between; other ops still run.
 namespace reel {
 
 /// For `dim` 1: result[i][j][k] = x[i][index[i][j][k]][k].
