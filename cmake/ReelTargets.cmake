@@ -19,6 +19,13 @@ function(reel_configure_target target own_libraries)
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 endfunction()
 
+# reel_sources(VARIABLE PATTERN...)
+# The files that match, so that adding one takes no edit here. Each build looks again.
+function(reel_sources variable)
+  file(GLOB found CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
 # Makes this folder's include/ the target's public headers, and adds both to the installed package.
 function(reel_publish target scope)
   target_include_directories(${target} ${scope} "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")

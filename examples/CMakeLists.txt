@@ -1,16 +1,11 @@
-add_library(reel_examples_common STATIC
-  common/command_line.cpp
-  common/compute.cpp
-  common/downloader.cpp
-  common/options.cpp
-  common/progress_bar.cpp
-  common/resnet.cpp
-  common/training.cpp)
+reel_sources(common common/*.cpp)
+list(FILTER common EXCLUDE REGEX "/downloader_module\\.cpp$")
+add_library(reel_examples_common STATIC ${common})
 reel_configure_target(reel_examples_common "")
 target_include_directories(reel_examples_common PUBLIC .)
 target_link_libraries(reel_examples_common
   PUBLIC reel::reel CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE ${CMAKE_DL_LIBS})
+  PRIVATE PNG::PNG ${CMAKE_DL_LIBS})
 # CLI11 takes several times as long to build with optimization, and runs once.
 set_source_files_properties(common/command_line.cpp common/options.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
@@ -28,8 +23,13 @@ else()
   message(STATUS "Reel: building the examples without --download (it needs libcurl 7.85, libarchive and OpenSSL)")
 endif()
 
-foreach(example IN ITEMS mnist cifar10)
-  reel_add_program(${example} SOURCES ${example}.cpp DEPS reel_examples_common)
+add_custom_target(examples)
+reel_sources(programs *.cpp)
+list(FILTER programs EXCLUDE REGEX "/front_page\\.cpp$")
+foreach(program IN LISTS programs)
+  cmake_path(GET program STEM example)
+  reel_add_program(${example} SOURCES "${program}" DEPS reel_examples_common)
+  add_dependencies(examples ${example})
   if(TARGET reel_downloader)
     add_dependencies(${example} reel_downloader)
   endif()

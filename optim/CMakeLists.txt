@@ -1,3 +1,2 @@
-reel_add_library(optim
-  SOURCES src/adamw.cpp src/optimizer.cpp src/schedule.cpp src/sgd.cpp
-  PUBLIC_DEPS reel::autograd)
+reel_sources(sources src/*.cpp)
+reel_add_library(optim SOURCES ${sources} PUBLIC_DEPS reel::autograd)

@@ -20,6 +20,7 @@ want_build_packages() {
   want nlohmann-json3-dev has_header nlohmann/json.hpp
   want libopenblas-openmp-dev has_header openblas_config.h openblas/openblas_config.h
   want zlib1g-dev has_header zlib.h
+  want libpng-dev has_header png.h
   want libcli11-dev has_header CLI/CLI.hpp
   want doctest-dev has_header doctest/doctest.h
   # For the examples' --download.

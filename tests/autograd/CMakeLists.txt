@@ -1,3 +1,1 @@
-reel_add_test(autograd
-  SOURCES gradcheck_test.cpp lifetime_test.cpp loss_scale_test.cpp mutation_test.cpp tape_test.cpp
-  DEPS reel::optim)
+reel_add_test(autograd DEPS reel::optim)

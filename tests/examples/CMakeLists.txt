@@ -4,9 +4,8 @@ target_include_directories(reel_tiny_sets PUBLIC ..)
 target_link_libraries(reel_tiny_sets PUBLIC reel_test_bytes)
 
 if(REEL_BUILD_PROGRAMS)
-  reel_add_test(examples
-    SOURCES program.cpp programs_test.cpp resnet_test.cpp ../data/http_server.cpp
-    DEPS reel_examples_common reel_tiny_sets Threads::Threads)
+  reel_add_test(examples DEPS reel_examples_common reel_tiny_sets PNG::PNG Threads::Threads)
+  target_sources(test_examples PRIVATE program.cpp ../data/http_server.cpp)
   target_compile_definitions(test_examples PRIVATE REEL_HAS_DOWNLOAD=$<TARGET_EXISTS:reel_downloader>)
-  add_dependencies(test_examples mnist cifar10 reel_bench)
+  add_dependencies(test_examples examples reel_bench)
 endif()

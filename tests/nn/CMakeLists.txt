@@ -1,7 +1,4 @@
-reel_add_test(nn
-  SOURCES checkpoint_test.cpp embedding_test.cpp faults_test.cpp init_test.cpp layers_test.cpp loss_test.cpp
-          model_test.cpp pytorch_test.cpp reflection_test.cpp safetensors_test.cpp
-  DEPS reel::nn reel::optim)
+reel_add_test(nn DEPS reel::nn reel::optim)
 
 # The case `name` of refused_models.cpp must fail to compile, with an error that matches `message`.
 function(reel_add_refusal name message)

@@ -45,20 +45,12 @@ std::string about(const std::string& subject, const std::string& problem);
 
 }  // namespace reel::testing
 
-#define REEL_FAMILY_CASE(cases, family, name, body) \
+#define REEL_FAMILY_CASE(family, cases, name, body) \
   cases(#family ": " name, ::reel::testing::FamilyRun run{::reel::testing::Family::family}; body(run))
 
 #define REEL_FAMILY_CASES(cases, name, body)         \
   static void body(::reel::testing::FamilyRun& run); \
-  REEL_FAMILY_CASE(cases, unary, name, body)         \
-  REEL_FAMILY_CASE(cases, binary, name, body)        \
-  REEL_FAMILY_CASE(cases, reduce, name, body)        \
-  REEL_FAMILY_CASE(cases, shape, name, body)         \
-  REEL_FAMILY_CASE(cases, matmul, name, body)        \
-  REEL_FAMILY_CASE(cases, conv, name, body)          \
-  REEL_FAMILY_CASE(cases, pool, name, body)          \
-  REEL_FAMILY_CASE(cases, norm, name, body)          \
-  REEL_FAMILY_CASE(cases, loss, name, body)          \
+  REEL_FAMILIES(REEL_FAMILY_CASE, cases, name, body) \
   static void body(::reel::testing::FamilyRun& run)
 
 /// Registers "FAMILY: name [DEVICE]" for each family and device. The body sees a `FamilyRun& run`.

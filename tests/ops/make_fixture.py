@@ -1,12 +1,13 @@
-"""Makes pytorch.safetensors: what PyTorch computes for every case of the op table.
+"""Makes fixtures/FAMILY.safetensors: what PyTorch computes for the cases of the op table.
 
 Usage, with torch and safetensors installed:
 
-    cmake --build build --target write_op_inputs
-    python tests/ops/make_fixture.py build/bin/write_op_inputs
+    ./run build write_op_inputs
+    python tests/ops/make_fixture.py build/bin/write_op_inputs FAMILY...
 """
 
 import argparse
+import importlib
 import subprocess
 import tempfile
 import warnings
@@ -14,7 +15,6 @@ from collections import defaultdict
 from pathlib import Path
 
 import torch
-from pytorch_cases import CASES
 from safetensors.torch import load_file, save
 
 LARGE = {"aligned", "odd"}
@@ -22,11 +22,11 @@ EXTREME = {"specials", "nan", "inf", "-inf", "huge", "tiny"}
 MAY_REFUSE = {"empty", "i64", "i32", "u8", "bool"}
 
 
-def read_inputs(program):
+def read_inputs(program, family):
     """Maps (case, scenario) to its inputs; the differentiable ones require gradients."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "inputs.safetensors"
-        subprocess.run([program, path], check=True)
+        subprocess.run([program, family, path], check=True)
         tensors = load_file(path)
     inputs = defaultdict(list)
     for key, tensor in sorted(tensors.items()):
@@ -79,15 +79,23 @@ def reference(function, inputs, scenario):
     return {slot: folded(x) for slot, x in slots.items()} if scenario in LARGE else slots
 
 
+def write_fixture(program, family):
+    cases = importlib.import_module(f"pytorch.{family}").CASES
+    fixture = {}
+    for (case, scenario), inputs in read_inputs(program, family).items():
+        for slot, x in reference(cases[case], inputs, scenario).items():
+            fixture[f"{case}/{scenario}/{slot}"] = x.clone(memory_format=torch.contiguous_format)
+    (Path(__file__).parent / "fixtures" / f"{family}.safetensors").write_bytes(save(fixture))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("program", type=Path, help="the built write_op_inputs")
+    parser.add_argument("families", nargs="+", help="such as unary or conv")
+    arguments = parser.parse_args()
     warnings.filterwarnings("ignore", message=".*degrees of freedom")
-    fixture = {}
-    for (case, scenario), inputs in read_inputs(parser.parse_args().program.resolve()).items():
-        for slot, x in reference(CASES[case], inputs, scenario).items():
-            fixture[f"{case}/{scenario}/{slot}"] = x.clone(memory_format=torch.contiguous_format)
-    Path(__file__).with_name("pytorch.safetensors").write_bytes(save(fixture))
+    for family in arguments.families:
+        write_fixture(arguments.program.resolve(), family)
 
 
 if __name__ == "__main__":

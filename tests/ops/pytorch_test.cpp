@@ -14,8 +14,14 @@ namespace {
 
 const std::map<std::string, Tensor>& fixture() {
   static const auto tensors = [] {
-    const NamedTensors named = load_safetensors(fixture_path("ops/pytorch.safetensors"));
-    return std::map<std::string, Tensor>(named.begin(), named.end());
+    std::set<Family> families;
+    for (const OpCase& op : op_cases()) families.insert(op.family);
+    std::map<std::string, Tensor> all;
+    for (const Family family : families) {
+      const std::string file = "ops/fixtures/" + std::string(to_string(family)) + ".safetensors";
+      for (const auto& entry : load_safetensors(fixture_path(file))) all.insert(entry);
+    }
+    return all;
   }();
   return tensors;
 }

@@ -1,4 +1,4 @@
-// Writes the inputs of every case in every scenario to one file, for make_fixture.py.
+// Writes the inputs of one family's cases in every scenario to one file, for make_fixture.py.
 #include <reel/core/safetensors.h>
 
 #include <cstdio>
@@ -9,9 +9,10 @@
 namespace reel::testing {
 namespace {
 
-NamedTensors all_inputs() {
+NamedTensors all_inputs(std::string_view family) {
   NamedTensors named;
   for (const OpCase& op : op_cases()) {
+    if (to_string(op.family) != family) continue;
     for (int number = 0; number < kScenarioCount; ++number) {
       const auto scenario = static_cast<Scenario>(number);
       if (!applies(op, scenario)) continue;
@@ -29,8 +30,8 @@ NamedTensors all_inputs() {
 }  // namespace reel::testing
 
 int main(int argc, char** argv) try {
-  if (argc != 2) throw std::invalid_argument("usage: write_op_inputs FILE");
-  reel::save_safetensors(argv[1], reel::testing::all_inputs());
+  if (argc != 3) throw std::invalid_argument("usage: write_op_inputs FAMILY FILE");
+  reel::save_safetensors(argv[2], reel::testing::all_inputs(argv[1]));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

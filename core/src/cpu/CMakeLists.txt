@@ -1,4 +1,4 @@
-set(sources backend.cpp generate.cpp indexing.cpp map.cpp matmul.cpp reduce.cpp tiles.cpp)
+reel_sources(sources *.cpp)
 target_sources(reel_core PRIVATE ${sources})
 
 include(CheckCXXSourceRuns)

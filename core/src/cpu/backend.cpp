@@ -7,7 +7,6 @@
 
 #include "cpu/kernels.h"
 #include "ops/generate.h"
-#include "ops/indexing.h"
 #include "ops/map.h"
 #include "ops/matmul.h"
 #include "ops/reduce.h"
@@ -64,10 +63,12 @@ class CpuBackend final : public Backend {
     if (op.as<ops::Reduce>() != nullptr) return reduce_kernel(instruction);
     if (op.as<ops::Matmul>() != nullptr) return matmul_kernel(instruction);
     if (op.as<ops::Generate>() != nullptr) return generate_kernel(instruction);
-    if (op.as<ops::Gather>() != nullptr) return gather_kernel(instruction);
-    if (op.as<ops::ScatterAdd>() != nullptr) return scatter_add_kernel(instruction);
     if (const auto* rows = op.as<ops::ForEach>(); rows != nullptr && rows->updates_state) {
       return skipped_after_fault(plan::prepare_decomposition(instruction, effort));
+    }
+    for (const auto make :
+         {indexing_kernel, scan_kernel, sort_kernel, scatter_kernel, sampling_kernel, ctc_kernel, pool_kernel}) {
+      if (KernelPtr kernel = make(instruction)) return kernel;
     }
     return nullptr;
   }

@@ -83,8 +83,6 @@ void scatter_add(const IndexWalk& loops, DType index_type, Arguments arguments) 
   });
 }
 
-}  // namespace
-
 KernelPtr gather_kernel(const Instruction& instruction) {
   const ops::Gather op = *instruction.op.as<ops::Gather>();
   const auto& operands = instruction.operands;
@@ -103,6 +101,13 @@ KernelPtr scatter_add_kernel(const Instruction& instruction) {
                      [=, index_type = operands[1].dtype](Arguments arguments, std::byte* /*workspace*/) {
                        function(loops, index_type, arguments);
                      });
+}
+
+}  // namespace
+
+KernelPtr indexing_kernel(const Instruction& instruction) {
+  if (instruction.op.as<ops::Gather>() != nullptr) return gather_kernel(instruction);
+  return instruction.op.as<ops::ScatterAdd>() != nullptr ? scatter_add_kernel(instruction) : nullptr;
 }
 
 }  // namespace reel::cpu

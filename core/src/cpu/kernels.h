@@ -7,10 +7,16 @@ namespace reel::cpu {
 KernelPtr map_kernel(const Instruction& instruction);
 KernelPtr reduce_kernel(const Instruction& instruction);
 KernelPtr generate_kernel(const Instruction& instruction);
-KernelPtr gather_kernel(const Instruction& instruction);
-KernelPtr scatter_add_kernel(const Instruction& instruction);
 /// Null for what BLAS cannot do.
 KernelPtr matmul_kernel(const Instruction& instruction);
+// Each of these serves a group of ops, and returns null for any other.
+KernelPtr indexing_kernel(const Instruction& instruction);
+KernelPtr scan_kernel(const Instruction& instruction);
+KernelPtr sort_kernel(const Instruction& instruction);
+KernelPtr scatter_kernel(const Instruction& instruction);
+KernelPtr sampling_kernel(const Instruction& instruction);
+KernelPtr ctc_kernel(const Instruction& instruction);
+KernelPtr pool_kernel(const Instruction& instruction);
 
 /// Keeps the first fault of this thread, until the back end is polled.
 void note_fault(const element::Fault& fault);

@@ -35,6 +35,7 @@ class CudaBackend final : public Backend {
   CachingAllocator& allocator() override { return allocator_; }
   bool tunes() override { return true; }
   VendorDropout* vendor_dropout() override { return &cudnn::vendor_dropout(); }
+  VendorRecurrent* vendor_recurrent() override { return cudnn::vendor_recurrent(); }
 
   KernelPtr prepare(const Instruction& instruction, Effort effort) override {
     const auto lock = context_.lock();

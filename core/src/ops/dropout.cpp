@@ -15,10 +15,9 @@
 #include "runtime/backend.h"
 
 namespace reel {
-namespace {
 
-/// Reseeding makes a new state rather than rewriting the old, which pending and captured ops may still use.
-Tensor random_state(Device device) {
+// Reseeding makes a new state rather than rewriting the old, which pending and captured ops may still use.
+Tensor ops::random_state(Device device) {
   struct Seeded {
     std::mutex mutex;
     Tensor state;
@@ -34,6 +33,8 @@ Tensor random_state(Device device) {
   return kSeeded->state;
 }
 
+namespace {
+
 /// A mask's bits follow memory, so whatever it is applied to must lie as the input did.
 Tensor aligned_like(const Tensor& x, const TensorSpec& layout) {
   const Tensor dense = with_layout_of(x, layout);
@@ -42,7 +43,7 @@ Tensor aligned_like(const Tensor& x, const TensorSpec& layout) {
 
 void apply_mask_to_gradient(Backward& pass, double p, const Tensor& mask) {
   const Tensor dy = aligned_like(pass.gradient(0), pass.input_spec(0));
-  pass.give(0, call(ops::DropoutBackward{p}, dy, mask, random_state(dy.device())));
+  pass.give(0, call(ops::DropoutBackward{p}, dy, mask, ops::random_state(dy.device())));
 }
 
 Tensor plain_dropout(const Tensor& x, double p) {
@@ -73,7 +74,7 @@ Tensor dropout(const Tensor& x, double p, bool training) {
   const std::optional<std::int64_t> reserve = vendor != nullptr ? vendor->reserve_bytes(x.spec()) : std::nullopt;
   if (!reserve) return plain_dropout(x, p);
   return apply(ops::Dropout{p, *reserve}, std::array{aligned_like(x, x.spec())},
-               std::array{random_state(x.device())})[0];
+               std::array{ops::random_state(x.device())})[0];
 }
 
 }  // namespace reel

@@ -6,6 +6,9 @@
 // decides, for forward and backward at once, between them and plain ops. The values are dense and aligned.
 namespace reel::ops {
 
+/// The state that the library on `device` draws its masks from, and advances. `manual_seed` makes a new one.
+Tensor random_state(Device device);
+
 /// x to (y, mask). The target is the library's random state.
 struct Dropout {
   Real p;

@@ -12,7 +12,7 @@ namespace reel {
 namespace {
 
 struct Pad {
-  std::array<ops::Placement, 2> placements;
+  std::array<Placement, 2> placements;
   std::size_t count;
 
   static const char* name() { return "pad"; }
@@ -20,7 +20,7 @@ struct Pad {
   [[nodiscard]] ResultSpecs infer(Inputs inputs) const {
     const TensorSpec& x = inputs[0].spec();
     Shape shape = x.shape;
-    for (const ops::Placement& placement : std::span(placements).first(count)) shape[placement.dim] = placement.size;
+    for (const Placement& placement : std::span(placements).first(count)) shape[placement.dim] = placement.size;
     return {dense_spec(shape, x.dtype, x.device, DimOrder::of(x))};
   }
 
@@ -58,7 +58,7 @@ Tensor pad(const Tensor& x, const Dims& amounts, Scalar value) {
   }
   // A negative amount crops.
   Tensor result = x;
-  std::vector<ops::Placement> placements;
+  std::vector<Placement> placements;
   for (std::size_t pair = 0; pair < amounts.size() / 2; ++pair) {
     const std::size_t dim = x.shape().size() - 1 - pair;
     const std::int64_t before = amounts[2 * pair];

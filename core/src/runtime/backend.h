@@ -41,6 +41,8 @@ class VendorDropout {
   ~VendorDropout() = default;
 };
 
+class VendorRecurrent;
+
 /// A device: its memory, its one queue of work, and its kernels.
 class Backend {
  public:
@@ -52,6 +54,7 @@ class Backend {
   /// Whether `Effort` makes any difference.
   virtual bool tunes() = 0;
   virtual VendorDropout* vendor_dropout() { return nullptr; }
+  virtual VendorRecurrent* vendor_recurrent() { return nullptr; }
 
   /// To be held while launching kernels.
   virtual std::unique_lock<std::recursive_mutex> lock_queue() { return {}; }

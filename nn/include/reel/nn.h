@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reel/nn/activations.h>
+#include <reel/nn/attention.h>
 #include <reel/nn/batch_norm.h>
 #include <reel/nn/checkpoint.h>
 #include <reel/nn/clone.h>
@@ -9,12 +10,18 @@
 #include <reel/nn/embedding.h>
 #include <reel/nn/fields.h>
 #include <reel/nn/flatten.h>
+#include <reel/nn/gradcheck.h>
 #include <reel/nn/identity.h>
 #include <reel/nn/init.h>
 #include <reel/nn/linear.h>
 #include <reel/nn/loss.h>
 #include <reel/nn/model.h>
+#include <reel/nn/norm.h>
+#include <reel/nn/padding.h>
 #include <reel/nn/pooling.h>
+#include <reel/nn/recurrent.h>
 #include <reel/nn/sequential.h>
 #include <reel/nn/softmax.h>
 #include <reel/nn/state.h>
+#include <reel/nn/transformer.h>
+#include <reel/nn/upsample.h>

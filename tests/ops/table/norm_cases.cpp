@@ -9,7 +9,7 @@ Tensor train(const Tensor& x, const Tensor& weight = {}, const Tensor& bias = {}
 
 /// As a layer calls it under autocast: with running statistics, and with everything but `x` in at least f32.
 Tensor as_layer(const Arguments& inputs, bool training) {
-  const auto& [x, mean, variance, weight, bias] = inputs;
+  [[maybe_unused]] const auto& [x, mean, variance, weight, bias, f, g, h] = inputs;
   const DType wide = widened(x.dtype());
   return batch_norm(x, mean.to(wide).clone(), variance.to(wide).clone(), weight.to(wide), bias.to(wide),
                     {.training = training, .eps = 0.01});

@@ -15,19 +15,20 @@ std::vector<OpCase> all_families() {
       all.push_back(std::move(op));
     }
   };
-  append(Family::unary, unary_cases());
-  append(Family::binary, binary_cases());
-  append(Family::reduce, reduce_cases());
-  append(Family::shape, shape_cases());
-  append(Family::matmul, matmul_cases());
-  append(Family::conv, conv_cases());
-  append(Family::pool, pool_cases());
-  append(Family::norm, norm_cases());
-  append(Family::loss, loss_cases());
+#define REEL_APPEND(family, ...) append(Family::family, family##_cases());
+  REEL_FAMILIES(REEL_APPEND)
+#undef REEL_APPEND
   return all;
 }
 
 }  // namespace
+
+std::string_view to_string(Family family) {
+#define REEL_NAME(family, ...) #family,
+  constexpr std::array kNames{REEL_FAMILIES(REEL_NAME)};
+#undef REEL_NAME
+  return kNames[static_cast<std::size_t>(family)];
+}
 
 Tensor OpCase::operator()(const std::vector<Tensor>& tensors) const {
   Arguments arguments;

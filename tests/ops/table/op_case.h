@@ -7,11 +7,24 @@
 #include <string_view>
 #include <vector>
 
-// The table of op cases. Testing a new op takes one row in table/*_cases.cpp and one in pytorch_cases.py.
+// The table of op cases. Testing a new op takes one row in table/FAMILY_cases.cpp and one in pytorch/FAMILY.py.
+
+// Each family has tests and a fixture of its own, so that a run can be split over processes.
+// clang-format off
+#define REEL_FAMILIES(X, ...) \
+  X(unary, __VA_ARGS__) X(binary, __VA_ARGS__) X(reduce, __VA_ARGS__) X(shape, __VA_ARGS__) \
+  X(indexing, __VA_ARGS__) X(ordering, __VA_ARGS__) X(matmul, __VA_ARGS__) X(einsum, __VA_ARGS__) \
+  X(conv, __VA_ARGS__) X(pool, __VA_ARGS__) X(norm, __VA_ARGS__) X(attention, __VA_ARGS__) \
+  X(recurrent, __VA_ARGS__) X(spatial, __VA_ARGS__) X(loss, __VA_ARGS__) X(ctc, __VA_ARGS__)
+// clang-format on
+
 namespace reel::testing {
 
-/// Each family has tests of its own, so that a run can be split over processes.
-enum class Family : std::uint8_t { unary, binary, reduce, shape, matmul, conv, pool, norm, loss };
+#define REEL_ENUMERATOR(family, ...) family,
+enum class Family : std::uint8_t { REEL_FAMILIES(REEL_ENUMERATOR) };
+#undef REEL_ENUMERATOR
+
+std::string_view to_string(Family family);
 
 /// Sizes that a scenario fills in: images, channels, filters, height, width; rows, columns, and a long length.
 /// N, R and L are the ones that become 0 in the empty scenario.
@@ -33,9 +46,10 @@ enum Trait : std::uint8_t {
   kExtreme = 2,   ///< Infinities, NaN, and huge and tiny values.
   kIntegers = 4,  ///< Integer and bool dtypes in place of the floating ones.
   kKinked = 8,    ///< The tape differs from finite differences on purpose, so there is no gradcheck.
+  kTimed = 16,    ///< The per-op benchmark times it, with larger extents.
 };
 
-using Arguments = std::array<Tensor, 5>;
+using Arguments = std::array<Tensor, 8>;
 
 struct OpCase {
   std::string_view name;

@@ -4,11 +4,11 @@
 
 #include "ops/table/op_case.h"
 
-/// The function of a row: an expression in its inputs a, b, c, d and e.
-#define FN(...)                                               \
-  [](const Arguments& arguments) -> Tensor {                  \
-    [[maybe_unused]] const auto& [a, b, c, d, e] = arguments; \
-    return __VA_ARGS__;                                       \
+/// The function of a row: an expression in its inputs a to h.
+#define FN(...)                                                        \
+  [](const Arguments& arguments) -> Tensor {                           \
+    [[maybe_unused]] const auto& [a, b, c, d, e, f, g, h] = arguments; \
+    return __VA_ARGS__;                                                \
   }
 
 namespace reel::testing {
@@ -25,14 +25,8 @@ inline Input constant(Input input) {
   return input;
 }
 
-std::vector<OpCase> unary_cases();
-std::vector<OpCase> binary_cases();
-std::vector<OpCase> reduce_cases();
-std::vector<OpCase> shape_cases();
-std::vector<OpCase> matmul_cases();
-std::vector<OpCase> conv_cases();
-std::vector<OpCase> pool_cases();
-std::vector<OpCase> norm_cases();
-std::vector<OpCase> loss_cases();
+#define REEL_DECLARE_CASES(family, ...) std::vector<OpCase> family##_cases();
+REEL_FAMILIES(REEL_DECLARE_CASES)
+#undef REEL_DECLARE_CASES
 
 }  // namespace reel::testing

@@ -13,7 +13,7 @@
 
 namespace reel {
 
-constexpr std::size_t kMaxResults = 3;
+constexpr std::size_t kMaxResults = 4;
 
 using Inputs = std::span<const Tensor>;
 using Results = InlineVector<Tensor, kMaxResults>;
@@ -60,6 +60,14 @@ struct Saved {
     saved.inputs.add(1, needed.has(0));
     return saved;
   }
+};
+
+/// Where a tensor goes within a longer dimension of `size`: its element i lands at `start + i * step`.
+struct Placement {
+  std::size_t dim = 0;
+  std::int64_t start = 0;
+  std::int64_t step = 1;
+  std::int64_t size = 0;
 };
 
 /// An op's view of the backward pass.

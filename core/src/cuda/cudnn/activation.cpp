@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "cuda/cudnn/library.h"
+#include "ops/map.h"
 
 namespace reel::cuda::cudnn {
 namespace {
@@ -27,6 +28,7 @@ bool lie_alike(const Instruction& instruction) {
 }  // namespace
 
 KernelPtr activation(const Instruction& instruction) {
+  if (instruction.op.as<ops::Map>() == nullptr) return nullptr;
   constexpr std::string_view kBackward = "_backward";
   std::string_view formula = instruction.op.name();
   const bool backward = formula.ends_with(kBackward);

@@ -38,9 +38,7 @@ struct Descriptors {
   }
 };
 
-}  // namespace
-
-KernelPtr batch_norm(const Instruction& instruction) {
+KernelPtr training(const Instruction& instruction) {
   Descriptors d(instruction);
   d.require_no_reserve();
   std::size_t bytes = 0;
@@ -59,7 +57,7 @@ KernelPtr batch_norm(const Instruction& instruction) {
                      });
 }
 
-KernelPtr batch_norm_backward(const Instruction& instruction) {
+KernelPtr backward(const Instruction& instruction) {
   Descriptors d(instruction);
   d.require_no_reserve();
   std::size_t bytes = 0;
@@ -80,7 +78,7 @@ KernelPtr batch_norm_backward(const Instruction& instruction) {
       });
 }
 
-KernelPtr batch_norm_inference(const Instruction& instruction) {
+KernelPtr inference(const Instruction& instruction) {
   const double eps = instruction.op.as<ops::BatchNormInference>()->eps;
   return make_kernel(
       name_of(instruction), 0, [d = Descriptors(instruction), eps](Arguments arguments, std::byte* /*workspace*/) {
@@ -90,6 +88,15 @@ KernelPtr batch_norm_inference(const Instruction& instruction) {
                                                       mean, variance, eps),
               d.description);
       });
+}
+
+}  // namespace
+
+KernelPtr batch_norm(const Instruction& instruction) {
+  if (instruction.op.as<ops::BatchNorm>() != nullptr) return training(instruction);
+  if (instruction.op.as<ops::BatchNormBackward>() != nullptr) return backward(instruction);
+  if (instruction.op.as<ops::BatchNormInference>() != nullptr) return inference(instruction);
+  return nullptr;
 }
 
 }  // namespace reel::cuda::cudnn

@@ -74,6 +74,7 @@ VendorDropout& vendor_dropout() {
 
 KernelPtr dropout(const Instruction& instruction) {
   const auto* forward = instruction.op.as<ops::Dropout>();
+  if (forward == nullptr && instruction.op.as<ops::DropoutBackward>() == nullptr) return nullptr;
   const auto p = static_cast<float>(forward != nullptr ? forward->p : instruction.op.as<ops::DropoutBackward>()->p);
   const std::size_t state = forward != nullptr ? 1 : 2;
   const std::size_t mask = forward != nullptr ? 3 : 1;

@@ -6,51 +6,49 @@
 #include <algorithm>
 #include <limits>
 
+#include "cuda/generated/kernel.h"
 #include "cuda/tuner.h"
-#include "ops/batch_norm.h"
-#include "ops/conv.h"
-#include "ops/dropout.h"
-#include "ops/map.h"
-#include "ops/pooling.h"
-#include "ops/softmax.h"
 
 namespace reel::cuda::cudnn {
 namespace {
 
-/// The calls that take tensor descriptors count in `int`, and their fast kernels assume aligned addresses.
-bool fits_descriptor(const Access& operand) {
-  const std::int64_t count = numel(operand.shape);
-  return !operand.is_number && is_floating(operand.dtype) && count > 0 && count <= std::numeric_limits<int>::max() &&
-         operand.alignment() == kVectorBytes;
-}
-
-KernelPtr kernel_on_descriptors(const Instruction& instruction) {
-  const Op& op = instruction.op;
-  if (op.as<ops::BatchNorm>() != nullptr) return batch_norm(instruction);
-  if (op.as<ops::BatchNormBackward>() != nullptr) return batch_norm_backward(instruction);
-  if (op.as<ops::BatchNormInference>() != nullptr) return batch_norm_inference(instruction);
-  if (op.as<ops::Pool>() != nullptr) return pooling(instruction);
-  if (op.as<ops::PoolBackward>() != nullptr) return pooling_backward(instruction);
-  if (op.as<ops::Softmax>() != nullptr) return softmax(instruction);
-  if (op.as<ops::SoftmaxBackward>() != nullptr) return softmax_backward(instruction);
-  if (op.as<ops::Map>() != nullptr) return activation(instruction);
+KernelPtr first_that_serves(const Instruction& instruction, Effort effort) {
+  for (const auto make : {convolution, attention, row_norm}) {
+    if (KernelPtr kernel = make(instruction, effort)) return kernel;
+  }
+  for (const auto make : {dropout, recurrent, ctc}) {
+    if (KernelPtr kernel = make(instruction)) return kernel;
+  }
+  if (!std::ranges::all_of(instruction.operands, fits_descriptor)) return nullptr;
+  for (const auto make : {batch_norm, local_response_norm, pooling, softmax, activation, spatial_transformer}) {
+    if (KernelPtr kernel = make(instruction)) {
+      try_on_scratch(instruction, *kernel);
+      return kernel;
+    }
+  }
   return nullptr;
 }
 
 }  // namespace
 
 KernelPtr kernel_for_layer(const Instruction& instruction, Effort effort) {
-  const Op& op = instruction.op;
-  if (op.as<ops::Conv>() != nullptr) return convolution(instruction, effort);
-  if (op.as<ops::Dropout>() != nullptr || op.as<ops::DropoutBackward>() != nullptr) return dropout(instruction);
-  if (!std::ranges::all_of(instruction.operands, fits_descriptor)) return nullptr;
   try {
-    KernelPtr kernel = kernel_on_descriptors(instruction);
-    if (kernel != nullptr) try_on_scratch(instruction, *kernel);
-    return kernel;
+    return first_that_serves(instruction, effort);
   } catch (const Unsupported&) {
+    if (instruction.op.type().decompose == nullptr && generate_kernel(instruction) == nullptr) throw;
     return nullptr;
   }
+}
+
+bool fits_descriptor(const Access& operand) {
+  const std::int64_t count = numel(operand.shape);
+  return !operand.is_number && is_floating(operand.dtype) && count > 0 && count <= std::numeric_limits<int>::max() &&
+         operand.alignment() == kVectorBytes;
+}
+
+cudnnDataType_t data_type(DType dtype) {
+  constexpr cudnnDataType_t kTypes[] = {CUDNN_DATA_DOUBLE, CUDNN_DATA_FLOAT, CUDNN_DATA_BFLOAT16, CUDNN_DATA_HALF};
+  return kTypes[static_cast<std::size_t>(dtype)];
 }
 
 cudnnHandle_t handle() {
@@ -81,12 +79,20 @@ void check(cudnnStatus_t status, std::string_view what) {
 }
 
 TensorDescriptor describe(DType dtype, cudnnTensorFormat_t format, const Shape& shape) {
-  constexpr cudnnDataType_t kTypes[] = {CUDNN_DATA_DOUBLE, CUDNN_DATA_FLOAT, CUDNN_DATA_BFLOAT16, CUDNN_DATA_HALF};
   auto descriptor = create<cudnnDestroyTensorDescriptor>(cudnnCreateTensorDescriptor);
   const auto size = [&](std::size_t dim) { return static_cast<int>(shape[dim]); };
-  check(cudnnSetTensor4dDescriptor(descriptor.get(), format, kTypes[static_cast<std::size_t>(dtype)], size(0), size(1),
-                                   size(2), size(3)),
+  check(cudnnSetTensor4dDescriptor(descriptor.get(), format, data_type(dtype), size(0), size(1), size(2), size(3)),
         "cudnnSetTensor4dDescriptor");
+  return descriptor;
+}
+
+TensorDescriptor describe(DType dtype, const Shape& shape, const Strides& strides) {
+  auto descriptor = create<cudnnDestroyTensorDescriptor>(cudnnCreateTensorDescriptor);
+  const std::vector<int> sizes(shape.begin(), shape.end());
+  const std::vector<int> steps(strides.begin(), strides.end());
+  check(cudnnSetTensorNdDescriptor(descriptor.get(), data_type(dtype), static_cast<int>(sizes.size()), sizes.data(),
+                                   steps.data()),
+        "cudnnSetTensorNdDescriptor");
   return descriptor;
 }
 

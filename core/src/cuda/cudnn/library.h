@@ -8,23 +8,34 @@
 #include "cuda/context.h"
 #include "runtime/backend.h"
 
-// The layers' kernels on cuDNN. Each function returns null where cuDNN has a limit, and the op is then decomposed.
+// The layers' kernels on cuDNN.
 namespace reel::cuda::cudnn {
 
-/// Null for an op that cuDNN has no primitive for, too.
+/// Null for an op that cuDNN has no primitive for, and where it has a limit.
 KernelPtr kernel_for_layer(const Instruction& instruction, Effort effort);
 
+// Each of these serves a group of ops, and returns null for any other. At a limit of cuDNN's it returns null too, or
+// throws `Unsupported`.
 KernelPtr convolution(const Instruction& instruction, Effort effort);
-KernelPtr batch_norm(const Instruction& instruction);
-KernelPtr batch_norm_backward(const Instruction& instruction);
-KernelPtr batch_norm_inference(const Instruction& instruction);
-KernelPtr pooling(const Instruction& instruction);
-KernelPtr pooling_backward(const Instruction& instruction);
-KernelPtr softmax(const Instruction& instruction);
-KernelPtr softmax_backward(const Instruction& instruction);
-KernelPtr activation(const Instruction& instruction);
+KernelPtr attention(const Instruction& instruction, Effort effort);
+KernelPtr row_norm(const Instruction& instruction, Effort effort);
 KernelPtr dropout(const Instruction& instruction);
+KernelPtr recurrent(const Instruction& instruction);
+KernelPtr ctc(const Instruction& instruction);
+// These see only operands that `fits_descriptor`, and their kernels are tried once on scratch memory.
+KernelPtr batch_norm(const Instruction& instruction);
+KernelPtr local_response_norm(const Instruction& instruction);
+KernelPtr pooling(const Instruction& instruction);
+KernelPtr softmax(const Instruction& instruction);
+KernelPtr activation(const Instruction& instruction);
+KernelPtr spatial_transformer(const Instruction& instruction);
+
 VendorDropout& vendor_dropout();
+VendorRecurrent* vendor_recurrent();
+
+/// The calls that take tensor descriptors count in `int`, and their fast kernels assume aligned addresses.
+bool fits_descriptor(const Access& operand);
+cudnnDataType_t data_type(DType dtype);
 
 /// Set to launch on the context's stream. Needs the context's lock.
 cudnnHandle_t handle();
@@ -54,6 +65,8 @@ using TensorDescriptor = Owned<cudnnTensorDescriptor_t, cudnnDestroyTensorDescri
 
 /// A dense tensor of `shape`, given as [N, C, H, W] whatever the format.
 TensorDescriptor describe(DType dtype, cudnnTensorFormat_t format, const Shape& shape);
+/// A tensor of three or more dimensions, with any strides.
+TensorDescriptor describe(DType dtype, const Shape& shape, const Strides& strides);
 /// A dense tensor of any layout, as one run of elements.
 TensorDescriptor describe_flat(const TensorSpec& spec);
 

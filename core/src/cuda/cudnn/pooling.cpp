@@ -1,7 +1,7 @@
 #include "ops/pooling.h"
 
 #include "cuda/cudnn/library.h"
-#include "cuda/generated/kernel.h"
+#include "cuda/generated/max_pool.h"
 
 // These calls are deprecated, but precompiled, unlike the graph API's resampling.
 namespace reel::cuda::cudnn {
@@ -36,9 +36,7 @@ struct Descriptors {
   }
 };
 
-}  // namespace
-
-KernelPtr pooling(const Instruction& instruction) {
+KernelPtr forward(const Instruction& instruction) {
   const ops::Pool& op = *instruction.op.as<ops::Pool>();
   Descriptors d(instruction, op, instruction.operands[0], instruction.operands[1]);
   const GeneratedKernelPtr repair = op.mode == ops::Pool::Mode::max ? max_pool_repair_kernel(instruction) : nullptr;
@@ -51,7 +49,7 @@ KernelPtr pooling(const Instruction& instruction) {
   });
 }
 
-KernelPtr pooling_backward(const Instruction& instruction) {
+KernelPtr backward(const Instruction& instruction) {
   Descriptors d(instruction, instruction.op.as<ops::PoolBackward>()->forward, instruction.operands.back(),
                 instruction.operands[0]);
   return make_kernel(name_of(instruction), 0, [d = std::move(d)](Arguments arguments, std::byte* /*workspace*/) {
@@ -64,6 +62,14 @@ KernelPtr pooling_backward(const Instruction& instruction) {
                                d.blend.zero, d.x.get(), dx),
           d.description);
   });
+}
+
+}  // namespace
+
+KernelPtr pooling(const Instruction& instruction) {
+  if (instruction.op.as<ops::Pool>() != nullptr) return forward(instruction);
+  if (instruction.op.as<ops::PoolBackward>() != nullptr) return backward(instruction);
+  return nullptr;
 }
 
 }  // namespace reel::cuda::cudnn

@@ -27,9 +27,7 @@ struct Descriptors {
   }
 };
 
-}  // namespace
-
-KernelPtr softmax(const Instruction& instruction) {
+KernelPtr forward(const Instruction& instruction) {
   Descriptors d(instruction, *instruction.op.as<ops::Softmax>());
   return make_kernel(name_of(instruction), 0, [d = std::move(d)](Arguments arguments, std::byte* /*workspace*/) {
     const auto [x, y] = addresses<2>(arguments);
@@ -39,7 +37,7 @@ KernelPtr softmax(const Instruction& instruction) {
   });
 }
 
-KernelPtr softmax_backward(const Instruction& instruction) {
+KernelPtr backward(const Instruction& instruction) {
   Descriptors d(instruction, instruction.op.as<ops::SoftmaxBackward>()->forward);
   return make_kernel(name_of(instruction), 0, [d = std::move(d)](Arguments arguments, std::byte* /*workspace*/) {
     const auto [y, dy, dx] = addresses<3>(arguments);
@@ -47,6 +45,14 @@ KernelPtr softmax_backward(const Instruction& instruction) {
                                d.blend.zero, d.data.get(), dx),
           d.description);
   });
+}
+
+}  // namespace
+
+KernelPtr softmax(const Instruction& instruction) {
+  if (instruction.op.as<ops::Softmax>() != nullptr) return forward(instruction);
+  if (instruction.op.as<ops::SoftmaxBackward>() != nullptr) return backward(instruction);
+  return nullptr;
 }
 
 }  // namespace reel::cuda::cudnn

@@ -5,14 +5,6 @@
 // The operands of both walks are the table, the index and the values, as in the host's `IndexWalk`.
 namespace reel::element {
 
-/// Keeps the first fault. A trap would do less: it kills the CUDA context, and the model with it.
-inline void raise(FaultSlot* slot, const Fault& fault) {
-  if (atomicCAS(reinterpret_cast<unsigned long long*>(&slot->fault.message), 0ULL, fault.message) != 0) return;
-  slot->fault.value = fault.value;
-  slot->fault.limit = fault.limit;
-  *slot->raised = 1;
-}
-
 /// A width above 1 is for rows that share one index.
 template <class T, class IndexElement, class Index, int kRank, int kWidth>
 struct GatherKernel {

@@ -33,6 +33,14 @@ inline Index thread_number() {
   return static_cast<Index>(blockIdx.x) * kBlockThreads + threadIdx.x;
 }
 
+/// Keeps the first fault. A trap would do less: it kills the CUDA context, and the model with it.
+inline void raise(FaultSlot* slot, const Fault& fault) {
+  if (atomicCAS(reinterpret_cast<unsigned long long*>(&slot->fault.message), 0ULL, fault.message) != 0) return;
+  slot->fault.value = fault.value;
+  slot->fault.limit = fault.limit;
+  *slot->raised = 1;
+}
+
 /// Neighbouring elements, aligned so that they move as 16-byte accesses, which memory-bound kernels need to keep
 /// enough bytes in flight.
 template <class T, int kWidth>

@@ -68,11 +68,9 @@ class ScatterAddKernel final : public GeneratedKernel {
 
 }  // namespace
 
-GeneratedKernelPtr gather_kernel(const Instruction& instruction) {
-  return std::make_shared<GatherKernel>(instruction, *instruction.op.as<ops::Gather>());
-}
-
-GeneratedKernelPtr scatter_add_kernel(const Instruction& instruction) {
+GeneratedKernelPtr indexing_kernel(const Instruction& instruction) {
+  if (const auto* op = instruction.op.as<ops::Gather>()) return std::make_shared<GatherKernel>(instruction, *op);
+  if (instruction.op.as<ops::ScatterAdd>() == nullptr) return nullptr;
   const std::size_t dim = instruction.op.as<ops::ScatterAdd>()->dim;
   const bool serial = is_deterministic() || instruction.operands[1].shape[dim] == 1;
   return std::make_shared<ScatterAddKernel>(instruction, dim, serial);

@@ -7,7 +7,6 @@
 
 #include "cuda/jit.h"
 #include "ops/generate.h"
-#include "ops/indexing.h"
 #include "ops/map.h"
 #include "ops/reduce.h"
 
@@ -59,10 +58,12 @@ GeneratedKernelPtr generate_kernel(const Instruction& instruction) {
   if (op.as<ops::Map>() != nullptr) return map_kernel(instruction);
   if (op.as<ops::ForEach>() != nullptr) return for_each_kernel(instruction);
   if (op.as<ops::Reduce>() != nullptr) return reduce_kernel(instruction);
-  if (op.as<ops::Gather>() != nullptr) return gather_kernel(instruction);
-  if (op.as<ops::ScatterAdd>() != nullptr) return scatter_add_kernel(instruction);
   if (op.as<ops::Generate>() != nullptr) return sequence_kernel(instruction);
-  return max_pool_kernel(instruction);
+  for (const auto make : {indexing_kernel, pool_kernel, scan_kernel, sort_kernel, scatter_kernel, sampling_kernel,
+                          ctc_kernel, dropout_kernel, recurrent_kernel, norm_kernel, softmax_kernel}) {
+    if (GeneratedKernelPtr kernel = make(instruction)) return kernel;
+  }
+  return nullptr;
 }
 
 std::string_view element_type(DType dtype) { return dtype == DType::boolean ? "boolean" : to_string(dtype); }

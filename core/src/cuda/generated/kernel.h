@@ -78,13 +78,19 @@ GeneratedKernelPtr generate_kernel(const Instruction& instruction);
 GeneratedKernelPtr map_kernel(const Instruction& instruction);
 GeneratedKernelPtr for_each_kernel(const Instruction& instruction);
 GeneratedKernelPtr reduce_kernel(const Instruction& instruction);
-GeneratedKernelPtr gather_kernel(const Instruction& instruction);
-GeneratedKernelPtr scatter_add_kernel(const Instruction& instruction);
 GeneratedKernelPtr sequence_kernel(const Instruction& instruction);
-/// Forward or backward. Null for any other op, an average too.
-GeneratedKernelPtr max_pool_kernel(const Instruction& instruction);
-/// To follow cuDNN's max pooling, which never returns -inf.
-GeneratedKernelPtr max_pool_repair_kernel(const Instruction& instruction);
+// Each of these serves a group of ops, and returns null for any other.
+GeneratedKernelPtr indexing_kernel(const Instruction& instruction);
+GeneratedKernelPtr pool_kernel(const Instruction& instruction);
+GeneratedKernelPtr scan_kernel(const Instruction& instruction);
+GeneratedKernelPtr sort_kernel(const Instruction& instruction);
+GeneratedKernelPtr scatter_kernel(const Instruction& instruction);
+GeneratedKernelPtr sampling_kernel(const Instruction& instruction);
+GeneratedKernelPtr ctc_kernel(const Instruction& instruction);
+GeneratedKernelPtr dropout_kernel(const Instruction& instruction);
+GeneratedKernelPtr recurrent_kernel(const Instruction& instruction);
+GeneratedKernelPtr norm_kernel(const Instruction& instruction);
+GeneratedKernelPtr softmax_kernel(const Instruction& instruction);
 
 /// The name of the element type in kernels/element.h.
 std::string_view element_type(DType dtype);

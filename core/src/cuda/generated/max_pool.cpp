@@ -1,8 +1,9 @@
+#include "cuda/generated/max_pool.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "cuda/generated/kernel.h"
 #include "ops/pooling.h"
 
 namespace reel::cuda {
@@ -52,7 +53,7 @@ class MaxPoolKernel final : public GeneratedKernel {
 
 }  // namespace
 
-GeneratedKernelPtr max_pool_kernel(const Instruction& instruction) {
+GeneratedKernelPtr pool_kernel(const Instruction& instruction) {
   const auto* forward = instruction.op.as<ops::Pool>();
   const auto* backward = instruction.op.as<ops::PoolBackward>();
   if (forward == nullptr && backward == nullptr) return nullptr;

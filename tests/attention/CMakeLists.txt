@@ -1,0 +1,1 @@
+reel_add_test(attention DEPS reel::nn reel::optim)

@@ -1,0 +1,1 @@
+reel_add_test(indexing DEPS reel::nn reel::optim)

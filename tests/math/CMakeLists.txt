@@ -1,0 +1,1 @@
+reel_add_test(math DEPS reel::nn reel::optim)

@@ -1,0 +1,1 @@
+reel_add_test(norms DEPS reel::nn reel::optim)

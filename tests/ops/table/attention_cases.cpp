@@ -1,0 +1,7 @@
+#include "ops/table/rows.h"
+
+namespace reel::testing {
+
+std::vector<OpCase> attention_cases() { return {}; }
+
+}  // namespace reel::testing

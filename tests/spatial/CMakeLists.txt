@@ -1,0 +1,1 @@
+reel_add_test(spatial DEPS reel::nn reel::optim)

@@ -1,0 +1,1 @@
+reel_add_test(windows DEPS reel::nn reel::optim)
