@@ -56,7 +56,7 @@ bool BackwardPass::crosses(DType dtype) const {
 }
 
 void BackwardPass::run(Tensor seed, bool retain, const Sink& sink) {
-  if (live_[loss_]) gradients_[loss_] = std::move(seed);
+  if (live_[loss_]) gradients_[loss_].add(std::move(seed));
   for (const Node& node : std::views::reverse(tape_.nodes)) {
     run_node(node, sink);
     if (retain) continue;
@@ -69,7 +69,10 @@ void BackwardPass::run(Tensor seed, bool retain, const Sink& sink) {
 void BackwardPass::run_node(const Node& node, const Sink& sink) {
   // Values are numbered as they appear, so only later nodes use those from this node's results on, and they have run.
   result_gradients_ = {};
-  for (const Edge& result : results_of(node)) result_gradients_.push_back(gradients_[result.value]);
+  for (const Edge& result : results_of(node)) {
+    result_gradients_.push_back(gradients_[result.value].take());
+    gradients_[result.value].add(result_gradients_.back());
+  }
   deliver_from(results_of(node)[0].value, sink);
   for (const Edge& result : results_of(node)) gradients_[result.value] = {};
 
@@ -84,7 +87,7 @@ void BackwardPass::run_node(const Node& node, const Sink& sink) {
 void BackwardPass::deliver_from(std::int32_t first_value, const Sink& sink) {
   for (; !wanted_.empty() && wanted_.back().value >= first_value; wanted_.pop_back()) {
     const auto& [value, x] = wanted_.back();
-    Tensor gradient = std::move(gradients_[value]);
+    Tensor gradient = gradients_[value].take();
     if (gradient.defined()) {
       gradient = with_layout_of(gradient, x.spec());
       // An add hands one tensor to both its inputs, but whoever gets a gradient may write to it.
@@ -99,8 +102,11 @@ void BackwardPass::give(std::size_t input, Tensor gradient) {
   if (gradient.dtype() != spec.dtype || gradient.shape() != spec.shape) {
     gradient = sum_to_size(gradient, spec.shape, spec.dtype);
   }
-  Tensor& total = gradients_[edge(input).value];
-  total = total.defined() ? total + gradient : std::move(gradient);
+  gradients_[edge(input).value].add(std::move(gradient));
+}
+
+void BackwardPass::give_part(std::size_t input, Tensor gradient, const Placement& placement) {
+  gradients_[edge(input).value].add(std::move(gradient), placement);
 }
 
 const Edge& BackwardPass::edge(std::size_t position) const { return tape_.edges[node_->first_edge + position]; }

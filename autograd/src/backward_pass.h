@@ -1,5 +1,7 @@
 #pragma once
 
+#include <reel/internal/gradient_sum.h>
+
 #include <functional>
 #include <span>
 #include <vector>
@@ -32,6 +34,7 @@ class BackwardPass final : private Backward {
   [[nodiscard]] const Tensor& result(std::size_t result) const override { return saved_at(input_count() + result); }
   [[nodiscard]] const Tensor& gradient(std::size_t result) const override { return result_gradients_[result]; }
   void give(std::size_t input, Tensor gradient) override;
+  void give_part(std::size_t input, Tensor gradient, const Placement& placement) override;
 
   [[nodiscard]] std::span<TapeRecord::Edge> inputs_of(const TapeRecord::Node& node) const;
   [[nodiscard]] std::span<TapeRecord::Edge> results_of(const TapeRecord::Node& node) const;
@@ -50,7 +53,7 @@ class BackwardPass final : private Backward {
   std::vector<TapeRecord::Watched> wanted_;
   /// Whether a value lies on a path from a wanted tensor to the loss.
   std::vector<bool> live_;
-  std::vector<Tensor> gradients_;
+  std::vector<GradientSum> gradients_;
   const TapeRecord::Node* node_ = nullptr;
   Results result_gradients_;
 };

@@ -7,8 +7,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "ops/pad.h"
-
 namespace reel {
 namespace {
 
@@ -73,7 +71,7 @@ struct Slice {
     return make_view(x, shape, strides, numel(shape) == 0 ? 0 : start * x.strides()[dim]);
   }
   void vjp(Backward& pass) const {
-    pass.give(0, ops::pad(pass.gradient(0), {dim, start, step, pass.input_spec(0).shape[dim]}));
+    pass.give_part(0, pass.gradient(0), {dim, start, step, pass.input_spec(0).shape[dim]});
   }
 };
 

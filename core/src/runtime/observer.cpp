@@ -1,6 +1,7 @@
 #include <reel/core/untaped.h>
 #include <reel/internal/apply.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace reel {
@@ -22,13 +23,14 @@ OpObserver::~OpObserver() {
   *link = outer_;
 }
 
-bool OpObserver::any_tracks(Inputs tensors) {
+bool OpObserver::any_tracks(Inputs tensors) { return count_tracking(tensors) > 0; }
+
+int OpObserver::count_tracking(Inputs tensors) {
+  int count = 0;
   for (const OpObserver* each = innermost; each != nullptr && each->id_ > hidden; each = each->outer_) {
-    for (const Tensor& tensor : tensors) {
-      if (!each->paused_ && each->tracks(tensor)) return true;
-    }
+    if (!each->paused_ && std::ranges::any_of(tensors, [&](const Tensor& x) { return each->tracks(x); })) ++count;
   }
-  return false;
+  return count;
 }
 
 void OpObserver::notify_all(const Op& op, Inputs inputs, Inputs results) {

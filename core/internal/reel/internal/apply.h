@@ -47,6 +47,8 @@ class OpObserver {
 
   /// Whether any observer that sees this thread's ops now tracks one of `tensors`.
   static bool any_tracks(Inputs tensors);
+  /// How many of them do. With more than one, an op's backward pass may itself be differentiated.
+  static int count_tracking(Inputs tensors);
   static void notify_all(const Op& op, Inputs inputs, Inputs results);
 
   void set_paused(bool paused) { paused_ = paused; }

@@ -82,6 +82,8 @@ class Backward {
   [[nodiscard]] virtual const Tensor& gradient(std::size_t result) const = 0;
   /// Adds to an input's gradient. The tape undoes any broadcasting and type promotion, so no op can forget to.
   virtual void give(std::size_t input, Tensor gradient) = 0;
+  /// The same for a slice of the input, whose shape and type `gradient` has. The tape joins the slices in one pass.
+  virtual void give_part(std::size_t input, Tensor gradient, const Placement& placement) = 0;
 
  protected:
   ~Backward() = default;
