@@ -1,5 +1,9 @@
 #include "runtime/backend.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "cuda/context.h"
 #include "cuda/cublas.h"
 #include "cuda/cudnn/library.h"
@@ -29,6 +33,15 @@ KernelPtr own_kernel(const Instruction& instruction) {
   return kernel;
 }
 
+/// Outside a plan, an op leaves cuDNN only for a clear gain.
+constexpr float kEagerHandicap = 1.05F;
+
+/// The tuner's scratch memory stands in for floating values, but not for indices or lengths.
+bool may_race(const Instruction& instruction) {
+  const auto is_plain = [](const Access& operand) { return operand.is_number || is_floating(operand.dtype); };
+  return std::ranges::all_of(instruction.inputs(), is_plain) && environment("REEL_KERNELS") != "vendor";
+}
+
 class CudaBackend final : public Backend {
  public:
   std::string name() override { return context_.name(); }
@@ -36,6 +49,7 @@ class CudaBackend final : public Backend {
   bool tunes() override { return true; }
   VendorDropout* vendor_dropout() override { return &cudnn::vendor_dropout(); }
   VendorRecurrent* vendor_recurrent() override { return cudnn::vendor_recurrent(); }
+  bool has_attention_dropout() override { return context_.architecture() >= 80; }
 
   KernelPtr prepare(const Instruction& instruction, Effort effort) override {
     const auto lock = context_.lock();
@@ -43,11 +57,11 @@ class CudaBackend final : public Backend {
     KernelPtr vendor = cudnn::kernel_for_layer(instruction, effort);
     if (vendor == nullptr) return own_kernel(instruction);
 
-    const bool may_replace = effort == Effort::planned && environment("REEL_KERNELS") != "vendor";
-    KernelPtr own = may_replace ? own_kernel(instruction) : nullptr;
+    KernelPtr own = effort != Effort::quick && may_race(instruction) ? own_kernel(instruction) : nullptr;
     if (own == nullptr) return vendor;
-    return choose_kernel(instruction, "Reel against " + cudnn::version(),
-                         {{"cudnn", [&] { return vendor; }}, {"reel", [&] { return own; }}}, effort);
+    const float handicap = effort == Effort::planned ? 1 : kEagerHandicap;
+    return choose_kernel(instruction, fmt::format("Reel, with handicap {}, against {}", handicap, cudnn::version()),
+                         {{"cudnn", [&] { return vendor; }}, {"reel", [&] { return own; }, handicap}}, effort);
   }
 
   std::unique_lock<std::recursive_mutex> lock_queue() override { return context_.lock(); }

@@ -107,7 +107,7 @@ KernelPtr fastest_of(const Instruction& instruction, const std::vector<Candidate
     const KernelPtr kernel = timed < kMaxTimedCandidates ? candidate.build() : nullptr;
     if (kernel == nullptr) continue;
     try {
-      const float time = time_kernel(*kernel, scratch, best_time);
+      const float time = time_kernel(*kernel, scratch, best_time) * candidate.handicap;
       ++timed;
       if (time >= best_time) continue;
       best = kernel;

@@ -15,6 +15,8 @@ struct Candidate {
   std::string name;
   /// Null if the candidate turns out not to apply.
   std::function<KernelPtr()> build;
+  /// Multiplies its measured time.
+  float handicap = 1;
 };
 
 /// One of `candidates`, which are listed best guess first, or null if none applies. A winner is remembered on disk

@@ -55,6 +55,8 @@ class Backend {
   virtual bool tunes() = 0;
   virtual VendorDropout* vendor_dropout() { return nullptr; }
   virtual VendorRecurrent* vendor_recurrent() { return nullptr; }
+  /// Whether it has kernels for 16-bit attention with dropout, forward and backward.
+  virtual bool has_attention_dropout() { return false; }
 
   /// To be held while launching kernels.
   virtual std::unique_lock<std::recursive_mutex> lock_queue() { return {}; }

@@ -60,8 +60,8 @@ KernelPtr make_kernel(std::string name, std::int64_t workspace_bytes, Function f
 /// How hard to look for a fast kernel.
 enum class Effort : std::uint8_t {
   quick,    ///< The library's first suggestion, unless an earlier run has timed them.
-  tuned,    ///< The fastest of the library's suggestions.
-  planned,  ///< As `tuned`, with Reel's own kernels in the race.
+  tuned,    ///< The fastest of the library's suggestions, or Reel's own kernel if that is clearly faster.
+  planned,  ///< The fastest of them all.
 };
 
 /// The cached kernel for `instruction`: the back end's own, or else its decomposition.

@@ -4,9 +4,12 @@
 #include <reel/core/settings.h>
 #include <reel/internal/fail.h>
 #include <reel/internal/layout.h>
+#include <reel/internal/tensor_impl.h>
 
 #include "cuda/cudnn/library.h"
 #include "cuda/tuner.h"
+#include "runtime/disk_cache.h"
+#include "runtime/environment.h"
 
 namespace reel::cuda::cudnn {
 namespace {
@@ -25,14 +28,22 @@ fe::DataType_t frontend_type(DType dtype) {
 std::int64_t uid_of(std::size_t operand) { return static_cast<std::int64_t>(operand) + 1; }
 std::vector<std::int64_t> list(const Dims& dims) { return {dims.begin(), dims.end()}; }
 
+/// A graph, and the device memory of its constants, which are numbered on from the instruction's operands.
+struct Translation {
+  GraphPtr graph = std::make_shared<fe::graph::Graph>();
+  std::vector<std::shared_ptr<Storage>> constants;
+};
+
 class Translator {
  public:
-  explicit Translator(const Instruction& instruction) : instruction_(instruction) {
-    const fe::DataType_t wide = frontend_type(widened(instruction.operands[0].dtype));
-    graph_->set_compute_data_type(wide).set_intermediate_data_type(wide);
+  Translator(const Instruction& instruction, Translation& translation)
+      : instruction_(instruction), graph_(translation.graph), constants_(translation.constants) {
+    const DType dtype = instruction.operands[0].dtype;
+    const fe::DataType_t wide = frontend_type(widened(dtype));
+    graph_->set_io_data_type(frontend_type(dtype)).set_compute_data_type(wide).set_intermediate_data_type(wide);
   }
 
-  GraphPtr operator()(const ConvolutionNode& node) {
+  void operator()(const ConvolutionNode& node) {
     const auto with_geometry = [&](auto attributes) {
       attributes.set_pre_padding(list(node.padding_before))
           .set_post_padding(list(node.padding_after))
@@ -50,7 +61,82 @@ class Translator {
       output(node.w,
              graph_->conv_wgrad(input(node.y), input(node.x), with_geometry(fe::graph::Conv_wgrad_attributes())));
     }
-    return graph_;
+  }
+
+  void operator()(const NormNode& node) {
+    TensorPtr eps = graph_->tensor(fe::graph::Tensor_attributes(static_cast<float>(node.eps)));
+    const std::vector<std::int64_t> ones(node.x.shape.size(), 1);
+    eps->set_dim(ones).set_stride(ones);
+    const auto training = [&](auto attributes) {
+      attributes.set_forward_phase(fe::NormFwdPhase_t::TRAINING).set_epsilon(eps);
+      return attributes;
+    };
+    const TensorPtr x = input(node.x);
+    const TensorPtr weight = input(node.weight);
+    if (node.kind == NormKind::rms) {
+      outputs({node.y, node.inverse_deviation}, graph_->rmsnorm(x, weight, training(fe::graph::Rmsnorm_attributes())));
+      return;
+    }
+    const TensorPtr bias = input(node.bias.value());
+    outputs({node.y, node.mean.value(), node.inverse_deviation},
+            node.kind == NormKind::layer
+                ? graph_->layernorm(x, weight, bias, training(fe::graph::Layernorm_attributes()))
+                : graph_->instancenorm(x, weight, bias, training(fe::graph::Instancenorm_attributes())));
+  }
+
+  void operator()(const NormBackwardNode& node) {
+    const TensorPtr dy = input(node.dy);
+    const TensorPtr x = input(node.x);
+    const TensorPtr weight = input(node.weight);
+    const TensorPtr inverse_deviation = input(node.inverse_deviation);
+    if (node.kind == NormKind::rms) {
+      outputs({node.dx, node.dweight},
+              graph_->rmsnorm_backward(dy, x, weight, inverse_deviation,
+                                       fe::graph::Rmsnorm_backward_attributes().has_dbias(false)));
+      return;
+    }
+    const auto saved = [&](auto attributes) {
+      attributes.set_saved_mean_and_inv_variance(input(node.mean.value()), inverse_deviation);
+      return attributes;
+    };
+    outputs({node.dx, node.dweight, node.dbias.value()},
+            node.kind == NormKind::layer
+                ? graph_->layernorm_backward(dy, x, weight, saved(fe::graph::Layernorm_backward_attributes()))
+                : graph_->instancenorm_backward(dy, x, weight, saved(fe::graph::Instancenorm_backward_attributes())));
+  }
+
+  void operator()(const AttentionNode& node) {
+    const auto with_options = [&](auto attributes) {
+      attributes.set_attn_scale(static_cast<float>(node.scale)).set_causal_mask(node.is_causal);
+      if (node.bias) attributes.set_bias(input(*node.bias));
+      if (node.seed) {
+        const TensorPtr seed = input(*node.seed);
+        attributes.set_dropout(static_cast<float>(node.dropout_p), seed, constant<std::int64_t>(1, 0));
+      }
+      return attributes;
+    };
+    const TensorPtr query = input(node.query);
+    const TensorPtr key = input(node.key);
+    const TensorPtr value = input(node.value);
+    if (!node.gradients) {
+      outputs({node.output, node.log_sum_exp},
+              graph_->sdpa(query, key, value, with_options(fe::graph::SDPA_attributes()).set_generate_stats(true)));
+      return;
+    }
+    auto attributes = with_options(fe::graph::SDPA_backward_attributes());
+    attributes.set_deterministic_algorithm(is_deterministic());
+    if (node.gradients->scores) attributes.set_dbias(input(*node.gradients->scores));
+    // Unless it is told the lengths, cuDNN scores the unused part of its last tile as 0. That overflows, and makes the
+    // gradient NaN, where a row's true scores are all far below 0.
+    constexpr std::int64_t kTile = 128;
+    if (node.query.shape[2] % kTile != 0 || node.key.shape[2] % kTile != 0) {
+      const auto lengths = [&](const Port& port) { return constant(port.shape[0], static_cast<int>(port.shape[2])); };
+      attributes.set_padding_mask(true).set_seq_len_q(lengths(node.query));
+      attributes.set_seq_len_kv(lengths(node.key));
+    }
+    outputs({node.gradients->query, node.gradients->key, node.gradients->value},
+            graph_->sdpa_backward(query, key, value, input(node.output), input(node.gradients->output),
+                                  input(node.log_sum_exp), attributes));
   }
 
  private:
@@ -73,8 +159,60 @@ class Translator {
 
   void output(const Port& port, const TensorPtr& tensor) const { describe(tensor->set_output(true), port); }
 
+  void outputs(const std::vector<Port>& ports, std::span<const TensorPtr> tensors) const {
+    for (std::size_t i = 0; i < ports.size(); ++i) output(ports[i], tensors[i]);
+  }
+
+  /// `count` times `value`, as [count, 1, 1, 1].
+  template <class T>
+  TensorPtr constant(std::int64_t count, T value) {
+    const std::int64_t uid = uid_of(instruction_.operands.size() + constants_.size());
+    Storage& storage = *constants_.emplace_back(std::make_shared<Storage>(Device::cuda, count * sizeof(T)));
+    storage.allocate();
+    backend().upload(storage.data(), std::vector<T>(count, value).data(), storage.bytes());
+    fe::graph::Tensor_attributes tensor;
+    tensor.set_uid(uid).set_data_type(frontend_type(dtype_of<T>())).set_dim({count, 1, 1, 1}).set_stride({1, 1, 1, 1});
+    return graph_->tensor(tensor);
+  }
+
   const Instruction& instruction_;
-  GraphPtr graph_ = std::make_shared<fe::graph::Graph>();
+  GraphPtr graph_;
+  std::vector<std::shared_ptr<Storage>>& constants_;
+};
+
+/// The machine code that cuDNN has compiled for the graphs that differ only in their sizes.
+class CompiledCode {
+ public:
+  /// Needs the context's lock.
+  static CompiledCode& attach_to(fe::graph::Graph& graph) {
+    static auto* const kAll = new std::unordered_map<std::size_t, CompiledCode>;
+    const std::size_t topology = graph.set_dynamic_shape_enabled(true).key();
+    CompiledCode& code = kAll->try_emplace(topology, topology).first->second;
+    graph.set_kernel_cache(code.cache_);
+    return code;
+  }
+
+  explicit CompiledCode(std::size_t topology)
+      : key_(fmt::format("kernels of {} on {} for graph {}", version(), Context::get().name(), topology)) {
+    const std::optional<std::string> saved = disk_cache::read(key_);
+    if (saved && cache_->from_json(*saved).is_good()) {
+      saved_bytes_ = saved->size();
+    } else {
+      cache_ = std::make_shared<fe::KernelCache>();
+    }
+  }
+
+  void save_if_grown() {
+    std::string text;
+    if (cache_->to_json(text).is_bad() || text.size() <= saved_bytes_) return;
+    disk_cache::write(key_, text);
+    saved_bytes_ = text.size();
+  }
+
+ private:
+  std::string key_;
+  std::shared_ptr<fe::KernelCache> cache_ = std::make_shared<fe::KernelCache>();
+  std::size_t saved_bytes_ = 0;
 };
 
 void exclude_unfit_engines(fe::graph::Graph& graph, const Instruction& instruction, const EngineRules& rules) {
@@ -88,34 +226,50 @@ void exclude_unfit_engines(fe::graph::Graph& graph, const Instruction& instructi
   if (!rules.may_compile) graph.deselect_behavior_notes({fe::BehaviorNote_t::RUNTIME_COMPILATION});
 }
 
-KernelPtr build_engine(const GraphPtr& graph, std::int64_t index, const Instruction& instruction) {
-  if (graph->build_plan_at_index(index).is_bad()) return nullptr;
-  const auto run = [graph, index, description = to_string(instruction)](Arguments arguments, std::byte* workspace) {
+KernelPtr build_engine(const Translation& translation, std::int64_t index, const Instruction& instruction) {
+  if (translation.graph->build_plan_at_index(index).is_bad()) return nullptr;
+  const auto run = [translation, index, description = to_string(instruction)](Arguments arguments,
+                                                                              std::byte* workspace) {
     std::unordered_map<std::int64_t, void*> addresses;
-    for (std::size_t i = 0; i < arguments.size(); ++i) addresses[uid_of(i)] = arguments[i].data;
-    auto status = graph->execute_plan_at_index(handle(), addresses, workspace, index);
+    std::size_t next = 0;
+    for (const Argument& argument : arguments) addresses[uid_of(next++)] = argument.data;
+    for (const auto& constant : translation.constants) addresses[uid_of(next++)] = constant->data();
+    auto status = translation.graph->execute_plan_at_index(handle(), addresses, workspace, index);
     if (status.is_bad()) fail("{}: cuDNN: {}", description, status.get_message());
   };
-  return make_kernel(name_of(instruction), graph->get_workspace_size_plan_at_index(index), run);
+  return make_kernel(name_of(instruction), translation.graph->get_workspace_size_plan_at_index(index), run);
+}
+
+bool probe(fe::error_t status, const Instruction& instruction) {  // PROBE
+  if (status.is_bad() && environment("REEL_PROBE") == "1")
+    fmt::print(stderr, "{}: {}\n", to_string(instruction), status.get_message());
+  return status.is_bad();
 }
 
 }  // namespace
 
 KernelPtr graph_kernel(const Instruction& instruction, const Node& node, const EngineRules& rules, Effort effort) {
   for (const fe::HeurMode_t heuristic : {fe::HeurMode_t::A, fe::HeurMode_t::FALLBACK}) {
-    const GraphPtr graph = std::visit(Translator(instruction), node);
-    if (graph->validate().is_bad() || graph->build_operation_graph(handle()).is_bad() ||
-        graph->create_execution_plans({heuristic}).is_bad()) {
+    Translation translation;
+    std::visit(Translator(instruction, translation), node);
+    fe::graph::Graph& graph = *translation.graph;
+    CompiledCode* code =
+        rules.compiles_once && environment("REEL_STATIC") != "1" ? &CompiledCode::attach_to(graph) : nullptr;
+    if (probe(graph.validate(), instruction) || probe(graph.build_operation_graph(handle()), instruction) ||
+        probe(graph.create_execution_plans({heuristic}), instruction)) {
       continue;
     }
-    exclude_unfit_engines(*graph, instruction, rules);
+    exclude_unfit_engines(graph, instruction, rules);
     std::vector<Candidate> candidates;
-    for (std::int64_t index = 0; index < graph->get_execution_plan_count(); ++index) {
+    for (std::int64_t index = 0; index < graph.get_execution_plan_count(); ++index) {
       std::string name;
-      if (graph->get_plan_name_at_index(index, name).is_bad()) continue;
-      candidates.push_back({name, [&, index] { return build_engine(graph, index, instruction); }});
+      if (graph.get_plan_name_at_index(index, name).is_bad()) continue;
+      candidates.push_back({name, [&, index] { return build_engine(translation, index, instruction); }});
     }
-    if (KernelPtr kernel = choose_kernel(instruction, version(), candidates, effort)) return kernel;
+    KernelPtr kernel = choose_kernel(instruction, version(), candidates, rules.compiles_once ? Effort::quick : effort);
+    if (kernel == nullptr) continue;
+    if (code != nullptr) code->save_if_grown();
+    return kernel;
   }
   return nullptr;
 }

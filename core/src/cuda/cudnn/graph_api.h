@@ -23,11 +23,54 @@ struct ConvolutionNode {
   Dims padding_before, padding_after, stride, dilation;
 };
 
-using Node = std::variant<ConvolutionNode>;
+/// `layer` and `rms` take statistics over the dimensions in which the weight is wider than 1. `instance` takes them
+/// over those from the third on.
+enum class NormKind : std::uint8_t { layer, rms, instance };
+
+/// `bias` and `mean` are absent for `rms`, and present otherwise.
+struct NormNode {
+  NormKind kind;
+  double eps;
+  Port x, weight;
+  std::optional<Port> bias;
+  Port y, inverse_deviation;
+  std::optional<Port> mean;
+};
+
+/// `mean` and `dbias` are absent for `rms`, and present otherwise.
+struct NormBackwardNode {
+  NormKind kind;
+  Port dy, x, weight, inverse_deviation;
+  std::optional<Port> mean;
+  Port dx, dweight;
+  std::optional<Port> dbias;
+};
+
+/// All ports are [batch, heads, length, width], but for the seed.
+struct AttentionNode {
+  struct Gradients {
+    Port output, query, key, value;
+    std::optional<Port> scores{};
+  };
+
+  double scale;
+  bool is_causal;
+  double dropout_p;
+  Port query, key, value;
+  std::optional<Port> bias{}, seed{};
+  Port output{}, log_sum_exp{};
+  /// Present for the backward pass.
+  std::optional<Gradients> gradients{};
+};
+
+using Node = std::variant<ConvolutionNode, NormNode, NormBackwardNode, AttentionNode>;
 
 struct EngineRules {
   /// Engines that compile at run time take up to a second each to build.
   bool may_compile = true;
+  /// For nodes that only such engines serve. The first that builds is taken, untimed, and its machine code is kept, on
+  /// disk too, for other shapes.
+  bool compiles_once = false;
   std::optional<std::int64_t> max_workspace_bytes{};
 };
 
