@@ -19,6 +19,7 @@
 #include <reel/core/matmul.h>
 #include <reel/core/memory.h>
 #include <reel/core/norm.h>
+#include <reel/core/pad.h>
 #include <reel/core/pointwise.h>
 #include <reel/core/pooling.h>
 #include <reel/core/random.h>

@@ -1,7 +1,13 @@
+#include "cpu/sampling.h"
+
 #include "cpu/kernels.h"
+#include "ops/resample.h"
 
 namespace reel::cpu {
 
-KernelPtr sampling_kernel(const Instruction& /*instruction*/) { return nullptr; }
+KernelPtr sampling_kernel(const Instruction& instruction) {
+  if (instruction.op.as<ops::Resample>() != nullptr) return resample_kernel(instruction);
+  return nullptr;
+}
 
 }  // namespace reel::cpu

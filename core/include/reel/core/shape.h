@@ -32,7 +32,4 @@ Tensor with_layout_of(const Tensor& x, const TensorSpec& layout);
 Tensor cat(const std::vector<Tensor>& tensors, int dim = 0);
 Tensor stack(const std::vector<Tensor>& tensors, int dim = 0);
 
-/// Adds a constant border. `amounts` holds a (before, after) pair for each dimension, starting from the last.
-Tensor pad(const Tensor& x, const Dims& amounts, Scalar value = 0);
-
 }  // namespace reel

@@ -1,7 +1,19 @@
-#include "cuda/generated/kernel.h"
+#include "cuda/generated/sampling.h"
+
+#include "ops/resample.h"
 
 namespace reel::cuda {
 
-GeneratedKernelPtr sampling_kernel(const Instruction& /*instruction*/) { return nullptr; }
+GeneratedKernelPtr sampling_kernel(const Instruction& instruction) {
+  if (instruction.op.as<ops::Resample>() != nullptr) return resample_kernel(instruction);
+  return nullptr;
+}
+
+bool packs_along(const Access& operand, std::size_t dim) {
+  const std::int64_t width = widest_pack(operand.dtype);
+  Strides others = broadcast_strides(operand, operand.shape);
+  const bool adjacent = std::exchange(others[dim], 0) == 1;
+  return adjacent && operand.shape[dim] % width == 0 && packs_align(operand, others, width);
+}
 
 }  // namespace reel::cuda
