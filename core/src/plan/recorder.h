@@ -16,6 +16,8 @@ class Recorder {
 
   /// Where pending ops are sent when they have to run. A decomposition's recorder has none, and is never run.
   void set_cache(PlanCache* cache) { cache_ = cache; }
+  /// Whether it collects a decomposition, whose tensors are stand-ins.
+  [[nodiscard]] bool is_for_decomposition() const { return cache_ == nullptr; }
 
   void adopt(const std::shared_ptr<Storage>& storage);
   void append(const Op& op, Device device, Inputs inputs, Inputs targets, Inputs results);

@@ -33,6 +33,12 @@ int OpObserver::count_tracking(Inputs tensors) {
   return count;
 }
 
+bool OpObserver::is_nested() {
+  int open = 0;
+  for (const OpObserver* each = innermost; each != nullptr; each = each->outer_) open += each->paused_ ? 0 : 1;
+  return open > 1;
+}
+
 void OpObserver::notify_all(const Op& op, Inputs inputs, Inputs results) {
   for (OpObserver* each = innermost; each != nullptr && each->id_ > hidden; each = each->outer_) {
     if (!each->paused_) each->record(op, inputs, results);

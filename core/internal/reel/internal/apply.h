@@ -49,6 +49,8 @@ class OpObserver {
   static bool any_tracks(Inputs tensors);
   /// How many of them do. With more than one, an op's backward pass may itself be differentiated.
   static int count_tracking(Inputs tensors);
+  /// Whether two or more tapes that are not paused are open on this thread, hidden by `Untaped` or not.
+  static bool is_nested();
   static void notify_all(const Op& op, Inputs inputs, Inputs results);
 
   void set_paused(bool paused) { paused_ = paused; }
