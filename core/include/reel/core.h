@@ -18,6 +18,7 @@
 #include <reel/core/interpolate.h>
 #include <reel/core/matmul.h>
 #include <reel/core/memory.h>
+#include <reel/core/multinomial.h>
 #include <reel/core/norm.h>
 #include <reel/core/pad.h>
 #include <reel/core/pointwise.h>
@@ -27,7 +28,6 @@
 #include <reel/core/recurrent.h>
 #include <reel/core/reduce.h>
 #include <reel/core/safetensors.h>
-#include <reel/core/sampling.h>
 #include <reel/core/scan.h>
 #include <reel/core/scatter.h>
 #include <reel/core/settings.h>

@@ -49,6 +49,12 @@ void Gather::vjp(Backward& pass) const {
   pass.give(0, call(GatherBackward{*this, x.shape[dim], DimOrder::of(x)}, pass.gradient(0), pass.input(1)));
 }
 
+Tensor place(const Tensor& values, std::size_t dim, const Tensor& index, const TensorSpec& table) {
+  const Gather forward{"gather: index {} is out of range for a dimension of size {}", static_cast<std::int32_t>(dim),
+                       DimOrder::of(index.spec())};
+  return call(GatherBackward{forward, table.shape[dim], DimOrder::of(table)}, values, index);
+}
+
 IndexWalk::IndexWalk(const Access& table, const Access& index, const Access& values, std::size_t dim, bool serial)
     : table_size(table.shape[dim]), table_stride(table.strides[dim]) {
   Shape shape = index.shape;

@@ -28,6 +28,9 @@ struct ScatterAdd {
   static ResultSpecs infer(Inputs /*inputs*/) { return {}; }
 };
 
+/// Zeros in the shape of `table`, with `values` where `index` says. No two of them may go to one place.
+Tensor place(const Tensor& values, std::size_t dim, const Tensor& index, const TensorSpec& table);
+
 /// The loops of a gather or scatter. Its operands are the table that is indexed, the index, and the values, which
 /// have the shape of the index.
 struct IndexWalk {
