@@ -9,6 +9,9 @@
 namespace reel::cpu {
 
 KernelPtr resample_kernel(const Instruction& instruction);
+KernelPtr affine_grid_kernel(const Instruction& instruction);
+/// Null for any op but the three of `grid_sample`.
+KernelPtr grid_sample_kernel(const Instruction& instruction);
 
 /// The type that sums of `T` are kept in.
 template <class T>

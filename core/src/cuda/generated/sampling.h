@@ -6,6 +6,11 @@
 namespace reel::cuda {
 
 GeneratedKernelPtr resample_kernel(const Instruction& instruction);
+GeneratedKernelPtr affine_grid_kernel(const Instruction& instruction);
+/// Null for any op but the three of `grid_sample`.
+GeneratedKernelPtr grid_sample_kernel(const Instruction& instruction);
+/// From the contiguous `grid` to a copy in which no coordinate is far from the image.
+GeneratedKernelPtr bounded_grid_kernel(const Access& grid);
 
 /// Whether all of dimension `dim` of `operand` can move in the widest packs.
 bool packs_along(const Access& operand, std::size_t dim);
