@@ -114,3 +114,44 @@ DEVICE_TEST("a second derivative goes through the same mask") {
   const Tensor slope = inner.backward(sum(y * y))[x];
   CHECK_CLOSE(outer.backward(sum(slope))[x], 2 * y * y);
 }
+
+CUDA_TEST("both devices drop the same elements in bf16") {
+  const auto drop = [](Device device) {
+    manual_seed(3);
+    return dropout(ones({1003}, {DType::bf16, device}), 0.3);
+  };
+  CHECK_SAME(drop(Device::cuda), drop(Device::cpu));
+}
+
+MODE_TEST("channel dropout drops whole channels, and its gradient the same ones") {
+  const auto step = mode([](auto drop, const Tensor& x) {
+    Tape tape;
+    tape.watch(x);
+    const Tensor y = drop(x, 0.75, true);
+    return std::pair{y, tape.backward(sum(y))[x]};
+  });
+  for (const auto& [drop, shape, leading] : {std::tuple{&dropout1d, Shape{40, 50, 3}, 2},
+                                             {&dropout1d, Shape{2000, 3}, 1},
+                                             {&dropout2d, Shape{40, 50, 2, 3}, 2},
+                                             {&dropout2d, Shape{2000, 2, 3}, 1},
+                                             {&dropout3d, Shape{40, 50, 2, 1, 2}, 2}}) {
+    for (const DType dtype : {DType::f64, DType::bf16, DType::bf16, DType::bf16}) {
+      const auto [y, gradient] = step(drop, ones(shape, {dtype}).channels_last());
+      const Tensor channels = y.flatten(leading);
+      CHECK(y.dtype() == dtype);
+      CHECK_SAME(amin(channels, -1), amax(channels, -1));
+      CHECK(std::abs(share_of_zeros(y) - 0.75) < 0.05);
+      CHECK_SAME(y, (y != 0) * 4);
+      CHECK_SAME(gradient, y);
+    }
+  }
+}
+
+DEVICE_TEST("channel dropout at its limits") {
+  const Tensor x = ones({2, 3, 4, 5});
+  CHECK(dropout2d(x, 0.5, false).id() == x.id());
+  CHECK_SAME(dropout2d(x, 1), zeros_like(x));
+  CHECK(dropout2d(ones({0, 3, 4, 5})).shape() == Shape{0, 3, 4, 5});
+  CHECK_ERROR(dropout1d(x), "dropout1d: input [2, 3, 4, 5] must have 3 dimensions, or 2 without the batch");
+  CHECK_ERROR(dropout3d(x, 2), "dropout3d: p is 2");
+}

@@ -14,8 +14,11 @@ void generate(Arguments arguments, std::int64_t count) {
   const auto seed = arguments[0].number<element::u64>();
   const auto draw = arguments[1].number<element::u64>();
   auto* out = static_cast<T*>(arguments[2].data);
-  parallel_for(ceil_div(count, 2), 8 * count, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t pair = begin; pair < end; ++pair) element::generate_pair<kSequence>(out, count, pair, seed, draw);
+  parallel_for(ceil_div(count, 4), 8 * count, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t quad = begin; quad < end; ++quad) {
+      const element::Quad<T> values = element::generate_quad<kSequence, T>(quad, seed, draw);
+      for (std::int64_t i = 0; i < 4 && 4 * quad + i < count; ++i) out[4 * quad + i] = values.lanes[i];
+    }
   });
 }
 

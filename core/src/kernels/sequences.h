@@ -40,33 +40,71 @@ inline auto unit_interval(u64 bits) {
   }
 }
 
+/// Values are made four at a time, which is what one call of `philox` has bits for.
+template <class T>
+struct Quad {
+  T lanes[4];
+};
+
+/// Random bits for elements `4 * quad` onwards, at the top of each lane: 64 of them if `kWide`, and otherwise 32.
+template <bool kWide>
+inline Quad<u64> random_bits(u64 quad, u64 draw, u64 seed) {
+  const Pair<u64> bits = philox(kWide ? 2 * quad : quad, draw, seed);
+  if constexpr (kWide) {
+    const Pair<u64> more = philox(2 * quad + 1, draw, seed);
+    return {{bits.first, bits.second, more.first, more.second}};
+  } else {
+    return {{bits.first << 32, bits.first >> 32 << 32, bits.second << 32, bits.second >> 32 << 32}};
+  }
+}
+
 /// The Box-Muller transform.
-template <class Real>
-inline Pair<Real> two_normals(Pair<u64> bits) {
-  const Real radius = ::sqrt(-2 * ::log(1 - unit_interval<Real>(bits.first)));
-  const Real angle = static_cast<Real>(6.283185307179586) * unit_interval<Real>(bits.second);
+inline Pair<f64> two_normals(u64 first, u64 second) {
+  const f64 radius = ::sqrt(-2 * ::log(1 - unit_interval<f64>(first)));
+  const f64 angle = 6.283185307179586 * unit_interval<f64>(second);
   return {radius * ::cos(angle), radius * ::sin(angle)};
 }
 
-/// Writes elements `2 * pair` and `2 * pair + 1` of a sequence of `count`.
+/// The same in f32. Small fractions keep all 32 bits, so the tails reach 6.7 deviations.
+inline Pair<f32> two_normals(u32 first, u32 second) {
+  const f32 radius = ::sqrt(-2 * ::log((static_cast<f32>(first) + 0.5F) * 0x1p-32F));
+  const f32 angle = static_cast<f32>(static_cast<i32>(second)) * (3.14159265F * 0x1p-31F);
+#ifdef __CUDACC_RTC__
+  return {radius * __cosf(angle), radius * __sinf(angle)};  // From -pi to pi, these are good to 21 bits.
+#else
+  return {radius * ::cos(angle), radius * ::sin(angle)};
+#endif
+}
+
+/// Elements `4 * quad` onwards of a sequence.
 template <Sequence kSequence, class T>
-inline void generate_pair(T* out, i64 count, i64 pair, u64 seed, u64 draw) {
-  const auto write = [&](auto values) {
-    out[2 * pair] = convert<T>(values.first);
-    if (2 * pair + 1 < count) out[2 * pair + 1] = convert<T>(values.second);
-  };
+inline Quad<T> generate_quad(i64 quad, u64 seed, u64 draw) {
+  constexpr bool kWide = sizeof(T) == 8;
+  Quad<T> values;
   if constexpr (kSequence == Sequence::positions) {
-    write(Pair<i64>{2 * pair, 2 * pair + 1});
+    for (int i = 0; i < 4; ++i) values.lanes[i] = convert<T>(4 * quad + i);
+  } else if constexpr (kSequence == Sequence::normal) {
+    const Quad<u64> bits = random_bits<kWide>(quad, draw, seed);
+    const auto word = [&](int i) {
+      if constexpr (kWide) {
+        return bits.lanes[i];
+      } else {
+        return static_cast<u32>(bits.lanes[i] >> 32);
+      }
+    };
+    for (int i = 0; i < 4; i += 2) {
+      const auto normals = two_normals(word(i), word(i + 1));
+      values.lanes[i] = convert<T>(normals.first);
+      values.lanes[i + 1] = convert<T>(normals.second);
+    }
   } else {
-    const Pair<u64> bits = philox(pair, draw, seed);
-    if constexpr (kSequence == Sequence::bits) {
-      write(Pair<i64>{static_cast<i64>(bits.first >> 1), static_cast<i64>(bits.second >> 1)});
-    } else if constexpr (kSequence == Sequence::uniform) {
-      write(Pair<decltype(unit_interval<T>(0))>{unit_interval<T>(bits.first), unit_interval<T>(bits.second)});
-    } else {
-      write(two_normals<decltype(unit_interval<T>(0))>(bits));
+    const Quad<u64> bits = random_bits<kWide>(quad, draw, seed);
+    for (int i = 0; i < 4; ++i) {
+      values.lanes[i] = kSequence == Sequence::bits ? convert<T>(static_cast<i64>(bits.lanes[i] >> 1))
+                                                    : convert<T>(unit_interval<T>(bits.lanes[i]));
     }
   }
+  return values;
 }
 
 }  // namespace reel::element

@@ -2,14 +2,24 @@
 
 #include <reel/internal/op.h>
 
-// Dropout by a back end's library. Only that library can read the mask, so these have no decomposition: `dropout`
-// decides, for forward and backward at once, between them and plain ops. The values are dense and aligned.
+// Dropout, of values that are dense and aligned, in two forms. Only a back end's library can read its own mask, so
+// `dropout` decides between them for forward and backward at once.
 namespace reel::ops {
 
 /// The state that the library on `device` draws its masks from, and advances. `manual_seed` makes a new one.
 Tensor random_state(Device device);
 
-/// x to (y, mask). The target is the library's random state.
+/// (x, seed, draw, p, scale) to y. The mask is a function of the numbers, so backward draws it again and none is
+/// stored.
+struct SeededDropout {
+  static const char* name() { return "dropout"; }
+  static ResultSpecs infer(Inputs inputs);
+  static Results decompose(Inputs inputs, Inputs targets);
+  static Saved saves(Positions /*needed*/) { return {.inputs = {1, 2, 3, 4}}; }
+  static void vjp(Backward& pass);
+};
+
+/// x to (y, mask), by the library. The target is the library's random state.
 struct Dropout {
   Real p;
   std::int64_t reserve_bytes;

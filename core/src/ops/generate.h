@@ -1,6 +1,6 @@
 #pragma once
 
-#include <reel/core/creation.h>
+#include <reel/core/random.h>
 #include <reel/internal/layout.h>
 #include <reel/internal/op.h>
 
@@ -21,6 +21,10 @@ struct Generate {
 };
 
 inline Device device_of(const std::optional<Device>& device) { return device ? *device : default_device(); }
+
+/// The state of `generator`, or of the default one, before this draw. Each draw is a stream of its own, however many
+/// values it has.
+Generator take_draw(Generator* generator = nullptr);
 
 /// Changes at every `manual_seed`, even to the same seed.
 struct Seeding {

@@ -22,17 +22,10 @@ struct DefaultGenerator {
 };
 constinit DefaultGenerator global;
 
-/// The generator's state before this draw. Each draw is a stream of its own, however many values it has.
-Generator take_draw(Generator* generator) {
-  const std::scoped_lock lock(global.mutex);
-  Generator& source = generator != nullptr ? *generator : global.generator;
-  return {source.seed, source.draws++};
-}
-
 Tensor generate(const char* op, Sequence sequence, const Shape& shape, DType dtype, const RandomOptions& options) {
   check_shape(op, shape);
   if (sequence != Sequence::bits && !is_floating(dtype)) fail("{}: got {}, but a floating type is needed", op, dtype);
-  const Generator state = take_draw(options.generator);
+  const Generator state = ops::take_draw(options.generator);
   return call(ops::Generate{shape, sequence, dtype, ops::device_of(options.device)}, number(state.seed),
               number(state.draws));
 }
@@ -57,6 +50,12 @@ void fill_affine(const Tensor& target, const Tensor& draws, double scale, double
 
 }  // namespace
 
+Generator ops::take_draw(Generator* generator) {
+  const std::scoped_lock lock(global.mutex);
+  Generator& source = generator != nullptr ? *generator : global.generator;
+  return {source.seed, source.draws++};
+}
+
 ops::Seeding ops::current_seeding() {
   const std::scoped_lock lock(global.mutex);
   return {global.generator.seed, global.seedings};
@@ -69,7 +68,7 @@ void manual_seed(std::uint64_t seed) {
 }
 
 Generator fork_generator() {
-  const Generator state = take_draw(nullptr);
+  const Generator state = ops::take_draw();
   return {element::philox(0, state.draws, state.seed).first, 0};
 }
 
@@ -105,7 +104,7 @@ Tensor randperm(std::int64_t count, const RandomOptions& options) {
   check_shape("randperm", {count});
   const DType dtype = options.dtype.value_or(DType::i64);
   require_exact("randperm", 0, count - 1, dtype);
-  const Generator state = take_draw(options.generator);
+  const Generator state = ops::take_draw(options.generator);
   std::vector<std::int64_t> order(count);
   std::iota(order.begin(), order.end(), 0);
   for (std::size_t i = 1; i < order.size(); ++i) {
