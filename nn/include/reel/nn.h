@@ -6,6 +6,7 @@
 #include <reel/nn/checkpoint.h>
 #include <reel/nn/clone.h>
 #include <reel/nn/conv.h>
+#include <reel/nn/ctc_loss.h>
 #include <reel/nn/dropout.h>
 #include <reel/nn/embedding.h>
 #include <reel/nn/fields.h>
