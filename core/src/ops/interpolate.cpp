@@ -26,7 +26,7 @@ constexpr ModeTraits kModes[] = {{"nearest", 0, Resampling::nearest},  {"nearest
                                  {"area", 0, Resampling::nearest}};
 
 template <class T>
-T along(const PerAxis<T>& values, int axis) {
+T along(const OneOrEach<T>& values, int axis) {
   return values[values.size() == 1 ? 0 : axis];
 }
 

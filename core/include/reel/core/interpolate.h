@@ -11,10 +11,10 @@ namespace reel {
 
 /// One value for all spatial dimensions, or a list with one for each.
 template <class T>
-struct PerAxis : std::vector<T> {
-  PerAxis() = default;
-  PerAxis(T all) : std::vector<T>{all} {}
-  PerAxis(std::initializer_list<T> each) : std::vector<T>(each) {}
+struct OneOrEach : std::vector<T> {
+  OneOrEach() = default;
+  OneOrEach(T all) : std::vector<T>{all} {}
+  OneOrEach(std::initializer_list<T> each) : std::vector<T>(each) {}
 };
 
 enum class InterpolateMode : std::uint8_t {
@@ -29,9 +29,9 @@ enum class InterpolateMode : std::uint8_t {
 
 /// Give either `size` or `scale_factor`.
 struct InterpolateOptions {
-  PerAxis<std::int64_t> size{};
+  OneOrEach<std::int64_t> size{};
   /// Sizes are rounded down, and the factor itself places the outputs.
-  PerAxis<double> scale_factor{};
+  OneOrEach<double> scale_factor{};
   InterpolateMode mode = InterpolateMode::nearest;
   /// For the linear and cubic modes: lines up the centres of the corner pixels, rather than their outer edges.
   bool align_corners = false;
