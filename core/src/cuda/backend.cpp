@@ -29,7 +29,8 @@ void release(void* memory) { cudaFree(memory); }
 
 KernelPtr own_kernel(const Instruction& instruction) {
   const GeneratedKernelPtr kernel = generate_kernel(instruction);
-  if (kernel != nullptr) kernel->load();
+  if (kernel == nullptr || kernel->least_architecture() > Context::get().architecture()) return nullptr;
+  kernel->load();
   return kernel;
 }
 

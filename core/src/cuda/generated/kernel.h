@@ -55,6 +55,8 @@ class GeneratedKernel : public Kernel {
   using Kernel::Kernel;
 
   [[nodiscard]] const std::string& source() const { return source_; }
+  /// The compute capability that it needs, as in 80.
+  [[nodiscard]] virtual int least_architecture() const { return 0; }
   /// Compiles the source if need be. Nothing before this needs a GPU.
   void load();
 
@@ -91,6 +93,7 @@ GeneratedKernelPtr dropout_kernel(const Instruction& instruction);
 GeneratedKernelPtr recurrent_kernel(const Instruction& instruction);
 GeneratedKernelPtr norm_kernel(const Instruction& instruction);
 GeneratedKernelPtr softmax_kernel(const Instruction& instruction);
+GeneratedKernelPtr attention_kernel(const Instruction& instruction);
 
 /// The name of the element type in kernels/element.h.
 std::string_view element_type(DType dtype);
