@@ -37,4 +37,7 @@ endif()
 if(REEL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  if(REEL_BUILD_PROGRAMS)
+    add_subdirectory(bench/ops) # It runs the tests' table of ops.
+  endif()
 endif()
