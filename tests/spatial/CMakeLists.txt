@@ -1,1 +1,1 @@
-reel_add_test(spatial DEPS reel::nn reel::optim)
+reel_add_test(spatial DEPS reel::nn reel::data PNG::PNG)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <reel/internal/fail.h>
+#include <reel/internal/write_file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,7 +18,7 @@ constexpr int kMaxLinks = 40;
 constexpr mode_t kNewFileMode = 0666;  // Less the umask.
 
 /// Unlike `canonical`, this also follows a link to a file that does not exist yet.
-std::filesystem::path follow_links(const std::string& start) {
+std::filesystem::path follow_links(const std::string& op, const std::string& start) {
   std::filesystem::path path = start;
   for (int links = 0; links < kMaxLinks; ++links) {
     std::error_code not_a_link;
@@ -25,7 +26,7 @@ std::filesystem::path follow_links(const std::string& start) {
     if (not_a_link) return path;
     path = path.parent_path() / target;
   }
-  fail("save: '{}' is a loop of symbolic links", start);
+  fail("{}: '{}' is a loop of symbolic links", op, start);
 }
 
 std::string temporary_name(const std::string& folder) {
@@ -35,15 +36,15 @@ std::string temporary_name(const std::string& folder) {
 
 }  // namespace
 
-AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
-  require_valid_path("save", path_);
-  const std::filesystem::path target = follow_links(path_);
+AtomicFile::AtomicFile(std::string path, std::string op) : op_(std::move(op)), path_(std::move(path)) {
+  require_valid_path(op_, path_);
+  const std::filesystem::path target = follow_links(op_, path_);
   target_ = target;
   folder_ = target.has_parent_path() ? target.parent_path() : ".";
 
   struct stat old{};
   const bool exists = ::stat(target_.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) fail("save: '{}' exists and is not a regular file", path_);
+  if (exists && !S_ISREG(old.st_mode)) fail("{}: '{}' exists and is not a regular file", op_, path_);
   // A rename would replace a write-protected file too.
   if (exists && ::access(target_.c_str(), W_OK) != 0) fail_to_write();
   open_temporary();
@@ -91,6 +92,12 @@ void AtomicFile::commit() {
   // Makes the new name durable. Not every folder can be synchronized, and either way one whole file is there.
   Descriptor folder;
   if (folder.reset(::open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC))) ::fsync(folder.get());
+}
+
+void write_file(const char* op, const std::string& path, std::span<const std::byte> content) {
+  AtomicFile file(path, op);
+  file.write(content.data(), content.size());
+  file.commit();
 }
 
 }  // namespace reel::io

@@ -11,7 +11,8 @@ namespace reel::io {
 /// A symbolic link at `path` is followed, and an older file hands on its permissions.
 class AtomicFile {
  public:
-  explicit AtomicFile(std::string path);
+  /// Errors start with `op`.
+  explicit AtomicFile(std::string path, std::string op = "save");
   ~AtomicFile();
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
@@ -21,8 +22,9 @@ class AtomicFile {
 
  private:
   void open_temporary();
-  [[noreturn]] void fail_to_write() const { fail_with_errno("save: cannot write", path_); }
+  [[noreturn]] void fail_to_write() const { fail_with_errno(op_ + ": cannot write", path_); }
 
+  std::string op_;
   std::string path_;
   std::string target_;     ///< `path_` with its links followed.
   std::string folder_;     ///< That of `target_`: a rename cannot cross file systems.
