@@ -5,7 +5,7 @@ reel_configure_target(reel_examples_common "")
 target_include_directories(reel_examples_common PUBLIC .)
 target_link_libraries(reel_examples_common
   PUBLIC reel::reel CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE PNG::PNG ${CMAKE_DL_LIBS})
+  PRIVATE ${CMAKE_DL_LIBS})
 # CLI11 takes several times as long to build with optimization, and runs once.
 set_source_files_properties(common/command_line.cpp common/options.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

@@ -1,10 +1,10 @@
 // Trains a small convolutional network to read handwritten digits.
-#include <fmt/core.h>
 #include <reel/reel.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "common/mnist_set.h"
 #include "common/training.h"
 
 using namespace reel;
@@ -23,21 +23,8 @@ struct Net {
   }
 };
 
-/// For want of MNIST, the same task on pictures of clothes, which Debian and Ubuntu package.
-data::Splits load_fashion_mnist(const std::string& mnist_dir) {
-  const std::string dir = "/usr/share/datasets/fashion-mnist";
-  if (!data::holds_mnist(dir)) {
-    throw Error(fmt::format("MNIST is not in {}: pass --download to fetch it, or --data DIR", mnist_dir));
-  }
-  fmt::print(stderr, "MNIST is not in {}, so this trains on Fashion-MNIST. Pass --download to fetch the real MNIST.\n",
-             mnist_dir);
-  return data::fashion_mnist(dir);
-}
-
 void train(const examples::Options& options) {
-  const bool fashion = !options.data_given && !data::holds_mnist(options.data);
-  const char* set_name = fashion ? "Fashion-MNIST" : "MNIST";
-  const data::Splits set = fashion ? load_fashion_mnist(options.data) : data::mnist(options.data);
+  const auto [set_name, set] = examples::load_mnist(options);
   examples::announce(options, set_name, set);
 
   const std::int64_t batch_size = std::min(options.batch_size, set.train.size());

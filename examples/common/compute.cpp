@@ -7,14 +7,11 @@
 #include <utility>
 
 namespace reel::examples {
-namespace {
 
 Step compile_unless_eager(const Compute& compute, Step step) {
   if (compute.eager) return step;
   return compile(std::move(step));
 }
-
-}  // namespace
 
 std::string_view Compute::precision_name() const {
   if (precision == DType::bf16) return "bf16";

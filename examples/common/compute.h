@@ -23,6 +23,8 @@ using Classifier = std::function<Tensor(const Tensor& images)>;
 /// Maps a batch to one number, which stays on the device.
 using Step = std::function<Tensor(const Tensor& images, const Tensor& labels)>;
 
+Step compile_unless_eager(const Compute& compute, Step step);
+
 /// Forward pass, cross-entropy, backward pass and update. The step returns its loss, and refers to `optimizer`.
 Step training_step(const Compute& compute, Classifier net, optim::Optimizer& optimizer,
                    const CrossEntropyOptions& loss_options = {});

@@ -23,13 +23,18 @@ int run_example(const Example& example, int argc, char** argv) {
   add_count("--epochs", options.epochs, 1, "Passes over the training set");
   add_count("--batch-size", options.batch_size, 1, "Images in a step; the learning rate follows it");
   add_count("--seed", options.seed, 0, "Decides the weights, the order and the augmentation");
+  if (!options.output.empty()) {
+    app.add_option("--output", options.output, fmt::format("The folder for pictures (default: {})", options.output))
+        ->check(CLI::ExistingDirectory)
+        ->option_text("DIR");
+  }
   app.add_flag("--json", options.json, "End with the results as a line of JSON");
 
   return run_program(app, argc, argv, [&](const Compute& compute) {
     options.compute = compute;
     options.data_given = data->count() > 0;
     manual_seed(options.seed);
-    if (options.download) download(example.name, options.data);
+    if (options.download) download(example.data_set.empty() ? example.name : example.data_set, options.data);
     example.train(options);
   });
 }

@@ -17,12 +17,15 @@ struct Options {
   std::int64_t batch_size = 1;
   std::uint64_t seed = 1;
   bool json = false;
+  /// The folder for pictures. An example that writes none leaves it empty, and has no such flag.
+  std::string output{};
   Compute compute{};
 };
 
 struct Example {
-  /// The program's, and its data set's for `download`.
   std::string name{};
+  /// For `download`, if it is not `name`.
+  std::string data_set{};
   std::string description{};
   Options defaults{};
   void (*train)(const Options& options) = nullptr;

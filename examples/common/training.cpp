@@ -46,16 +46,22 @@ double accuracy(const Compute& compute, Classifier net, const data::Dataset& set
 void report(const Options& options, const Results& results) {
   fmt::print("{}: test accuracy {:.2f}% after {:.1f} s of training\n", results.set_name, 100 * results.test_accuracy,
              results.train_seconds);
+  report_json(options, results.set_name,
+              {{"test_accuracy", results.test_accuracy}, {"train_seconds", results.train_seconds}});
+}
+
+void report_json(const Options& options, std::string_view set_name,
+                 std::initializer_list<std::pair<const char*, double>> figures) {
   if (!options.json) return;
-  const nlohmann::ordered_json json{{"test_accuracy", results.test_accuracy},
-                                    {"train_seconds", results.train_seconds},
-                                    {"device", to_string(default_device())},
-                                    {"dataset", results.set_name},
-                                    {"precision", options.compute.precision_name()},
-                                    {"eager", options.compute.eager},
-                                    {"epochs", options.epochs},
-                                    {"batch_size", options.batch_size},
-                                    {"seed", options.seed}};
+  nlohmann::ordered_json json;
+  for (const auto& [name, value] : figures) json[name] = value;
+  json.update({{"device", to_string(default_device())},
+               {"dataset", set_name},
+               {"precision", options.compute.precision_name()},
+               {"eager", options.compute.eager},
+               {"epochs", options.epochs},
+               {"batch_size", options.batch_size},
+               {"seed", options.seed}});
   fmt::print("{}\n", json.dump());
 }
 

@@ -4,7 +4,9 @@
 #include <reel/optim/optimizer.h>
 #include <reel/optim/schedule.h>
 
+#include <initializer_list>
 #include <string_view>
+#include <utility>
 
 #include "common/compute.h"
 #include "common/options.h"
@@ -30,5 +32,9 @@ struct Results {
 
 /// Prints the results in words and, with --json, as a last line of JSON.
 void report(const Options& options, const Results& results);
+
+/// With --json, prints `figures` and the settings of the run as one line.
+void report_json(const Options& options, std::string_view set_name,
+                 std::initializer_list<std::pair<const char*, double>> figures);
 
 }  // namespace reel::examples
