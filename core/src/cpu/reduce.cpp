@@ -19,7 +19,7 @@ constexpr std::int64_t kMinElementsPerPart = 1 << 14;
 template <class Reducer>
 class ReduceKernel final : public Kernel {
   using T = typename Reducer::Value;
-  using Result = decltype(Reducer::start().finish(0));
+  using Result = decltype(Reducer::start().finish(0, 0));
   using Lanes = std::array<Reducer, kMaxLanes>;
 
  public:
@@ -27,19 +27,25 @@ class ReduceKernel final : public Kernel {
       : Kernel(instruction.op.name()),
         walk_(instruction),
         input_size_(size_of(instruction.operands[0].dtype)),
-        result_size_(size_of(instruction.operands[1].dtype)),
         input_(tile_io<T>(instruction.operands[0].dtype)),
-        result_(tile_io<Result>(instruction.operands[1].dtype)),
         lanes_are_results_(walk_.keeps_innermost() || walk_.reduced.count <= 32),
         width_(lanes_are_results_ ? std::min(walk_.kept.sizes[0], kMaxLanes) : 1),
         groups_per_row_(ceil_div(walk_.kept.sizes[0], width_)),
         groups_(walk_.kept.count / walk_.kept.sizes[0] * groups_per_row_),
         parts_(std::clamp<std::int64_t>(walk_.reduced.count * width_ / kMinElementsPerPart, 1,
                                         ceil_div(kWantedTasks, groups_))) {
+    for (const Access& result : instruction.outputs()) {
+      results_.push_back({tile_io<Result>(result.dtype), size_of(result.dtype)});
+    }
     if (parts_ > 1) set_workspace_bytes(groups_ * parts_ * static_cast<std::int64_t>(sizeof(Lanes)));
   }
 
  private:
+  struct ResultIo {
+    TileIo<Result> io;
+    std::int64_t size;
+  };
+
   /// A run of up to `width_` results along the innermost kept loop.
   struct Group {
     std::int64_t first;
@@ -53,7 +59,6 @@ class ReduceKernel final : public Kernel {
 
   void run(Arguments arguments, std::byte* workspace) const override {
     const auto* input = static_cast<const std::byte*>(arguments[0].data);
-    auto* result = static_cast<std::byte*>(arguments[1].data);
     auto* partials = reinterpret_cast<Lanes*>(workspace);
     const std::int64_t count = walk_.reduced.count;
     parallel_for(groups_ * parts_, walk_.kept.count * count, [&](std::int64_t begin, std::int64_t end) {
@@ -64,7 +69,7 @@ class ReduceKernel final : public Kernel {
         if (parts_ > 1) {
           partials[task] = lanes;
         } else {
-          finish(lanes, group(task), result);
+          finish(lanes, group(task), arguments);
         }
       }
     });
@@ -73,7 +78,7 @@ class ReduceKernel final : public Kernel {
       for (std::int64_t part = 1; part < parts_; ++part) {
         for (std::int64_t i = 0; i < group(index).count; ++i) lanes[i].merge(partials[index * parts_ + part][i]);
       }
-      finish(lanes, group(index), result);
+      finish(lanes, group(index), arguments);
     }
   }
 
@@ -106,18 +111,20 @@ class ReduceKernel final : public Kernel {
     for (std::int64_t i = 1; !lanes_are_results_ && i < width; ++i) lanes[0].merge(lanes[i]);
   }
 
-  void finish(const Lanes& lanes, Group results, std::byte* result) const {
+  void finish(const Lanes& lanes, Group run, Arguments arguments) const {
     std::array<Result, kMaxLanes> values;
-    for (std::int64_t i = 0; i < results.count; ++i) values[i] = lanes[i].finish(walk_.reduced.count);
-    result_.store(result + walk_.kept.offset(1, results.first) * result_size_, values.data(),
-                  {results.count, 1, walk_.kept.strides[1][0], 0});
+    for (int result = 0; result < Reducer::kResults; ++result) {
+      for (std::int64_t i = 0; i < run.count; ++i) values[i] = lanes[i].finish(walk_.divisor, result);
+      const auto& [io, size] = results_[result];
+      io.store(static_cast<std::byte*>(arguments[1 + result].data) + walk_.kept.offset(1, run.first) * size,
+               values.data(), {run.count, 1, walk_.kept.strides[1][0], 0});
+    }
   }
 
   ops::ReduceWalk walk_;
   std::int64_t input_size_;
-  std::int64_t result_size_;
   TileIo<T> input_;
-  TileIo<Result> result_;
+  std::vector<ResultIo> results_;
   bool lanes_are_results_;
   std::int64_t width_;
   std::int64_t groups_per_row_;
@@ -137,9 +144,13 @@ KernelPtr make(const Instruction& instruction) {
 }  // namespace
 
 KernelPtr reduce_kernel(const Instruction& instruction) {
-  switch (instruction.op.as<ops::Reduce>()->reducer) {
+  const ops::Reduce& op = *instruction.op.as<ops::Reduce>();
+  if (op.formula != nullptr) return nullptr;
+  switch (op.reducer) {
     case ops::Reducer::sum: return make<element::Sum>(instruction);
     case ops::Reducer::mean: return make<element::Mean>(instruction);
+    case ops::Reducer::product: return make<element::Product>(instruction);
+    case ops::Reducer::variance: return std::make_shared<ReduceKernel<element::Variance<element::f64>>>(instruction);
     case ops::Reducer::max: return make<element::Max>(instruction);
     case ops::Reducer::min: return make<element::Min>(instruction);
     case ops::Reducer::argmax: return make<element::ArgMax>(instruction);

@@ -14,6 +14,19 @@ extern "C" {
 [[gnu::simd("notinbranch")]] float cosf(float) noexcept;
 [[gnu::simd("notinbranch")]] float tanhf(float) noexcept;
 [[gnu::simd("notinbranch")]] float erff(float) noexcept;
+[[gnu::simd("notinbranch")]] float erfcf(float) noexcept;
+[[gnu::simd("notinbranch")]] float exp2f(float) noexcept;
+[[gnu::simd("notinbranch")]] float log2f(float) noexcept;
+[[gnu::simd("notinbranch")]] float log10f(float) noexcept;
+[[gnu::simd("notinbranch")]] float tanf(float) noexcept;
+[[gnu::simd("notinbranch")]] float asinf(float) noexcept;
+[[gnu::simd("notinbranch")]] float acosf(float) noexcept;
+[[gnu::simd("notinbranch")]] float atanf(float) noexcept;
+[[gnu::simd("notinbranch")]] float sinhf(float) noexcept;
+[[gnu::simd("notinbranch")]] float coshf(float) noexcept;
+[[gnu::simd("notinbranch")]] float asinhf(float) noexcept;
+[[gnu::simd("notinbranch")]] float acoshf(float) noexcept;
+[[gnu::simd("notinbranch")]] float atanhf(float) noexcept;
 }
 #endif
 #endif

@@ -1,4 +1,4 @@
-#include <reel/internal/expr.h>
+#include <reel/core/expr.h>
 
 namespace reel::expr {
 namespace {

@@ -1,30 +1,129 @@
 #include <reel/core/activations.h>
+#include <reel/internal/apply.h>
+#include <reel/internal/fail.h>
 #include <reel/internal/map.h>
 
+#include <cmath>
 #include <numbers>
 
 namespace reel {
+namespace {
 
 using enum expr::Typing;
+using expr::Expr;
+using Kind = VendorActivation::Kind;
+
+template <class Math, class... Coefficient>
+Tensor activate(Kind kind, const expr::Traits& traits, Math math, const Tensor& x, Coefficient... coefficient) {
+  return map(expr::formula(traits, math), std::array{x, Operand(coefficient).tensor()...},
+             {.activation = {.kind = kind, .coefficient = (0.0 + ... + coefficient)}});
+}
+
+/// Unlike `clamp`, it has no gradient at the bounds.
+Expr clipped(X x, X low, X high) { return where(x <= low, low, where(x >= high, high, x)); }
+
+Expr hard_sigmoid(X x) { return clipped(x + 3, 0, 6) * (1.0 / 6); }
+
+/// log(1 + exp(x)), without overflow. Its symbolic gradient has a kink at zero, so its users give their own.
+Expr soft_plus(X x) { return maximum(x, 0) + log1p(exp(-abs(x))); }
+
+Expr exponential_unit(X x, X alpha) { return where(x > 0, x, alpha * expm1(x)); }
+Expr exponential_unit_slope(X x, X alpha) { return where(x > 0, 1, alpha * exp(where(x > 0, 0, x))); }
+
+}  // namespace
 
 // Its gradient reads the result, which the next layer keeps anyway, so that the input can be freed.
 Tensor relu(const Tensor& x) {
   const auto gradient = [](X /*a*/, X y, X dy) { return where(y <= 0, 0, dy); };
-  return map({.name = "relu", .gradient = gradient}, [](X a) { return where(a <= 0, 0, a); }, x);
+  return activate(Kind::relu, {.name = "relu", .gradient = gradient}, [](X a) { return where(a <= 0, 0, a); }, x);
+}
+
+Tensor clipped_relu(const Tensor& x, double ceiling) {
+  if (!(ceiling > 0)) fail("clipped_relu: ceiling is {}, but must be positive", ceiling);
+  return activate(
+      Kind::clipped_relu, {"clipped_relu", floating}, [](X a, X top) { return clipped(a, 0, top); }, x, ceiling);
+}
+
+Tensor relu6(const Tensor& x) { return clipped_relu(x, 6); }
+
+Tensor hardtanh(const Tensor& x, double min_val, double max_val) {
+  if (!(min_val <= max_val)) fail("hardtanh: min_val is {}, but must not be above max_val, {}", min_val, max_val);
+  if (min_val == 0 && max_val > 0) return clipped_relu(x, max_val);
+  return map({"hardtanh", floating}, [](X a, X low, X high) { return clipped(a, low, high); }, x, min_val, max_val);
 }
 
 Tensor leaky_relu(const Tensor& x, double negative_slope) {
   return map({"leaky_relu", floating}, [](X a, X slope) { return a * where(a > 0, 1, slope); }, x, negative_slope);
 }
 
+Tensor prelu(const Tensor& x, const Tensor& weight) {
+  require_floating("prelu", "input", x);
+  require_floating("prelu", "weight", weight);
+  const std::int64_t channels = x.dim() < 2 ? 1 : x.size(1);
+  if (weight.dim() > 1 || (weight.numel() != 1 && weight.numel() != channels)) {
+    fail("prelu: input {} has {} channels, but weight is {}: it needs one slope, or one for each channel", x.shape(),
+         channels, weight.shape());
+  }
+  Shape shape = Shape::filled(x.dim() < 2 ? 0 : x.dim() - 1, 1);
+  if (!shape.empty()) shape[0] = weight.numel();
+  const auto math = [](X a, X slope) { return where(a > 0, a, a * slope); };
+  return map_to(x.dtype(), {"prelu"}, math, x, weight.reshape(shape));
+}
+
+Tensor elu(const Tensor& x, double alpha) {
+  if (!std::isfinite(alpha)) fail("elu: alpha is {}, but must be finite", alpha);
+  const auto gradients = [](std::span<const Expr> in, X /*y*/, X dy) {
+    return std::vector{dy * exponential_unit_slope(in[0], in[1])};
+  };
+  const auto math = [](X a, X scale) { return exponential_unit(a, scale); };
+  return activate(Kind::elu, {.name = "elu", .typing = floating, .gradients = gradients}, math, x, alpha);
+}
+
+Tensor selu(const Tensor& x) {
+  static constexpr double kAlpha = 1.6732632423543772;
+  static constexpr double kScale = 1.0507009873554805;
+  const auto gradient = [](X a, X /*y*/, X dy) { return dy * kScale * exponential_unit_slope(a, kAlpha); };
+  const auto math = [](X a) { return kScale * exponential_unit(a, kAlpha); };
+  return map({.name = "selu", .typing = floating, .gradient = gradient}, math, x);
+}
+
 Tensor sigmoid(const Tensor& x) {
-  return map({"sigmoid", floating}, [](X a) { return sigmoid(a); }, x);
+  return activate(Kind::sigmoid, {"sigmoid", floating}, [](X a) { return sigmoid(a); }, x);
+}
+
+Tensor log_sigmoid(const Tensor& x) {
+  const auto gradient = [](X a, X /*y*/, X dy) { return dy * sigmoid(-a); };
+  return map({.name = "log_sigmoid", .typing = floating, .gradient = gradient}, [](X a) { return -soft_plus(-a); }, x);
+}
+
+Tensor hardsigmoid(const Tensor& x) {
+  return map({"hardsigmoid", floating}, [](X a) { return hard_sigmoid(a); }, x);
 }
 Tensor tanh(const Tensor& x) {
-  return map({"tanh", floating}, [](X a) { return tanh(a); }, x);
+  return activate(Kind::tanh, {"tanh", floating}, [](X a) { return tanh(a); }, x);
 }
 Tensor silu(const Tensor& x) {
   return map({"silu", floating}, [](X a) { return a * sigmoid(a); }, x);
+}
+Tensor hardswish(const Tensor& x) {
+  return map({"hardswish", floating}, [](X a) { return a * hard_sigmoid(a); }, x);
+}
+
+// tanh(log(1 + e)) is a ratio of polynomials in e = exp(x), which is 1 to the last bit of an f64 from x = 20 on.
+Tensor mish(const Tensor& x) {
+  const auto math = [](X a) {
+    const Expr e = exp(where(a > 20, 20, a));
+    const Expr n = e * (e + 2);
+    return a * (n / (n + 2));
+  };
+  const auto gradient = [](X a, X /*y*/, X dy) {
+    const Expr capped = where(a > 20, 20, a);
+    const Expr e = exp(capped);
+    const Expr n = e * (e + 2);
+    const Expr inverse = 1 / (n + 2);
+    return dy * inverse * (n + 4 * capped * e * (e + 1) * inverse);
+  };
+  return map({.name = "mish", .typing = floating, .gradient = gradient}, math, x);
 }
 
 Tensor gelu(const Tensor& x, GeluApproximation approximate) {
@@ -37,10 +136,18 @@ Tensor gelu(const Tensor& x, GeluApproximation approximate) {
   return map({"gelu_tanh", floating}, math, x);
 }
 
-Tensor softplus(const Tensor& x) {
-  const auto gradient = [](X a, X /*y*/, X dy) { return dy * sigmoid(a); };
-  const auto math = [](X a) { return maximum(a, 0) + log1p(exp(-abs(a))); };
-  return map({"softplus", floating, Precision::full, gradient}, math, x);
+Tensor softplus(const Tensor& x, const SoftplusOptions& options) {
+  if (options.beta == 0 || !std::isfinite(options.beta)) {
+    fail("softplus: beta is {}, but must be finite and not zero", options.beta);
+  }
+  const auto gradients = [](std::span<const Expr> in, X /*y*/, X dy) {
+    const Expr scaled = in[0] * in[1];
+    return std::vector{where(scaled > in[2], dy, dy * sigmoid(scaled))};
+  };
+  const auto math = [](X a, X beta, X threshold) {
+    return where(a * beta > threshold, a, soft_plus(a * beta) * (1 / beta));
+  };
+  return map({"softplus", floating, Precision::full, nullptr, gradients}, math, x, options.beta, options.threshold);
 }
 
 }  // namespace reel

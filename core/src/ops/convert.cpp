@@ -15,10 +15,6 @@
 namespace reel {
 namespace {
 
-const expr::Formula& identity() {
-  return expr::formula({"copy"}, [](X x) { return x; });
-}
-
 /// Whether `value` keeps its magnitude as an element of `dtype`.
 bool fits(Scalar value, DType dtype) {
   if (dtype == DType::boolean) return true;
@@ -67,6 +63,14 @@ struct ToDevice {
 
 }  // namespace
 
+const expr::Formula& ops::identity() {
+  return expr::formula({"copy"}, [](X x) { return x; });
+}
+
+void ops::require_in_range(const char* op, Scalar value, DType dtype) {
+  if (!fits(value, dtype)) fail("{}: {} is out of the range of {}", op, value.to_double(), dtype);
+}
+
 Tensor ops::copy(const Tensor& x, DType dtype, DimOrder order) {
   return map(identity(), {&x, 1}, {.dtype = dtype, .order = order});
 }
@@ -98,13 +102,13 @@ Tensor Tensor::to(Device device, DType dtype) const {
 }
 
 const Tensor& Tensor::copy_(const Tensor& source) const {
-  map_into(identity(), std::array{is_number(source) ? source : source.to(device())}, {this, 1});
+  map_into(ops::identity(), std::array{is_number(source) ? source : source.to(device())}, {this, 1});
   return *this;
 }
 
 const Tensor& Tensor::fill_(Scalar value) const {
-  if (!fits(value, dtype())) fail("fill_: {} is out of the range of {}", value.to_double(), dtype());
-  map_into(identity(), std::array{number(value)}, {this, 1});
+  ops::require_in_range("fill_", value, dtype());
+  map_into(ops::identity(), std::array{number(value)}, {this, 1});
   return *this;
 }
 

@@ -2,9 +2,12 @@
 
 #include <reel/internal/apply.h>
 #include <reel/internal/fail.h>
+#include <reel/internal/map_sum.h>
 #include <reel/internal/tensor_impl.h>
 
 #include <algorithm>
+
+#include "ops/reduce.h"
 
 namespace reel {
 namespace ops {
@@ -13,31 +16,6 @@ namespace {
 using expr::Typing;
 
 int category(DType dtype) { return is_floating(dtype) ? 2 : static_cast<int>(dtype != DType::boolean); }
-
-DType result_type(const expr::Formula& formula, Inputs inputs) {
-  if (formula.traits().typing == Typing::predicate) return DType::boolean;
-  const DType promoted = promoted_type(inputs);
-  return formula.traits().typing == Typing::floating && !is_floating(promoted) ? DType::f32 : promoted;
-}
-
-Shape broadcast_shape(const char* op, Inputs inputs) {
-  Shape shape = inputs[0].shape();
-  for (const Tensor& input : inputs.subspan(1)) {
-    if (input.shape().empty() || input.shape() == shape) continue;
-    const std::optional<Shape> both = broadcast_shapes(shape, input.shape());
-    if (!both) fail("{}: shapes {} and {} do not broadcast together", op, shape, input.shape());
-    shape = *both;
-  }
-  return shape;
-}
-
-/// A result is laid out like the first input that has all of its elements.
-DimOrder inherited_order(Inputs inputs, const Shape& shape) {
-  for (const Tensor& input : inputs) {
-    if (input.shape() == shape && !is_broadcast(input.spec())) return DimOrder::of(input.spec());
-  }
-  return DimOrder::row_major();
-}
 
 /// Whether writing `target` could change an element of `source` before it is read.
 bool interferes(const TensorImpl& source, const TensorImpl& target) {
@@ -67,6 +45,35 @@ void check_target(const expr::Formula& formula, Inputs inputs, const Tensor& tar
 }
 
 }  // namespace
+
+DType result_type(const expr::Formula& formula, Inputs inputs) {
+  if (formula.traits().typing == Typing::predicate) return DType::boolean;
+  const DType promoted = promoted_type(inputs);
+  return formula.traits().typing == Typing::floating && !is_floating(promoted) ? DType::f32 : promoted;
+}
+
+Shape broadcast_shape(const char* op, Inputs inputs) {
+  Shape shape = inputs[0].shape();
+  for (const Tensor& input : inputs.subspan(1)) {
+    if (input.shape().empty() || input.shape() == shape) continue;
+    const std::optional<Shape> both = broadcast_shapes(shape, input.shape());
+    if (!both) fail("{}: shapes {} and {} do not broadcast together", op, shape, input.shape());
+    shape = *both;
+  }
+  return shape;
+}
+
+DimOrder inherited_order(Inputs inputs, const Shape& shape) {
+  for (const Tensor& input : inputs) {
+    if (input.shape() == shape && !is_broadcast(input.spec())) return DimOrder::of(input.spec());
+  }
+  return DimOrder::row_major();
+}
+
+Device device_of(Inputs inputs) {
+  const auto tensor = std::ranges::find_if_not(inputs, is_number);
+  return tensor != inputs.end() ? tensor->device() : default_device();
+}
 
 DType promoted_type(Inputs operands) {
   // Tensors with dimensions, then those without, then numbers: a later rank counts only if of a higher category.
@@ -99,9 +106,7 @@ DType compute_type(const expr::Formula& formula, std::span<const Access> inputs,
 ResultSpecs Map::infer(Inputs inputs) const {
   if (in_place) return {};
   const Shape shape = broadcast_shape(name(), inputs);
-  const auto tensor = std::ranges::find_if_not(inputs, is_number);
-  return {dense_spec(shape, has_dtype ? dtype : result_type(*formula, inputs),
-                     tensor != inputs.end() ? tensor->device() : default_device(),
+  return {dense_spec(shape, has_dtype ? dtype : result_type(*formula, inputs), device_of(inputs),
                      has_order ? order : inherited_order(inputs, shape))};
 }
 
@@ -118,23 +123,32 @@ Saved Map::saves(Positions needed) const {
 
 void Map::vjp(Backward& pass) const {
   const Tensor& gradient = pass.gradient(0);
-  for (std::size_t i = 0; i < formula->arity(); ++i) {
-    if (!pass.needs(i)) continue;
-    const expr::Derivative& derivative = formula->derivative(i);
-    if (derivative.formula == nullptr) {
-      pass.give(i, gradient);
-      continue;
-    }
-    std::vector<Tensor> inputs;
-    inputs.reserve(derivative.formula->arity());
-    for (const std::size_t variable : derivative.variables) inputs.push_back(pass.input(variable));
-    if (derivative.takes_result) inputs.push_back(pass.result(0));
-    inputs.push_back(gradient);
-    // Terms that are still to be summed keep the wider type.
-    const TensorSpec& spec = pass.input_spec(i);
-    const DType type = spec.shape == gradient.shape() ? spec.dtype : promote(spec.dtype, gradient.dtype());
-    pass.give(i, map(*derivative.formula, inputs, {.dtype = type}));
+  VendorActivation backward;
+  if (activation.kind != VendorActivation::Kind::none && activation.pass == VendorActivation::Pass::forward) {
+    backward = {activation.kind, VendorActivation::Pass::backward, activation.coefficient};
   }
+  for (std::size_t i = 0; i < formula->arity(); ++i) {
+    if (pass.needs(i)) give_derivative(pass, i, formula->derivative(i), {&gradient, 1}, gradient.shape(), backward);
+  }
+}
+
+void give_derivative(Backward& pass, std::size_t input, const expr::Derivative& derivative, Inputs gradients,
+                     const Shape& shape, const VendorActivation& activation) {
+  if (derivative.formula == nullptr) {
+    pass.give(input, gradients[0]);
+    return;
+  }
+  std::vector<Tensor> inputs;
+  inputs.reserve(derivative.formula->arity());
+  for (const std::size_t variable : derivative.variables) inputs.push_back(pass.input(variable));
+  if (derivative.takes_result) inputs.push_back(pass.result(0));
+  inputs.insert(inputs.end(), gradients.begin(), gradients.end());
+
+  const TensorSpec& spec = pass.input_spec(input);
+  const Tensor share = numel(spec.shape) == numel(shape)
+                           ? map(*derivative.formula, inputs, {.dtype = spec.dtype, .activation = activation})
+                           : map_sum(*derivative.formula, inputs, undoing_broadcast(spec.shape, shape, spec.dtype))[0];
+  pass.give(input, share.shape() == spec.shape ? share : share.reshape(spec.shape));
 }
 
 }  // namespace ops
@@ -145,7 +159,8 @@ Tensor map(const expr::Formula& formula, Inputs inputs, const MapOptions& option
                     .dtype = options.dtype.value_or(DType::f32),
                     .has_order = options.order.has_value(),
                     .has_dtype = options.dtype.has_value(),
-                    .in_place = false};
+                    .in_place = false,
+                    .activation = options.activation};
   return std::move(apply(op, inputs)[0]);
 }
 

@@ -14,6 +14,7 @@ struct Map {
   bool has_order;
   bool has_dtype;
   bool in_place;
+  VendorActivation activation{};
 
   [[nodiscard]] const char* name() const { return formula->traits().name; }
   [[nodiscard]] Precision precision() const { return formula->traits().precision; }
@@ -52,8 +53,30 @@ struct ForEach {
 /// The type that PyTorch gives to arithmetic on `operands`.
 DType promoted_type(Inputs operands);
 
+/// The type of a formula's result.
+DType result_type(const expr::Formula& formula, Inputs inputs);
+
+/// The shape that `inputs` broadcast to. Throws if there is none.
+Shape broadcast_shape(const char* op, Inputs inputs);
+
+/// The order of a pointwise result of `shape`: that of the first input that has all of its elements.
+DimOrder inherited_order(Inputs inputs, const Shape& shape);
+
+/// The device of the first input that is not a number.
+Device device_of(Inputs inputs);
+
+/// Gives `input` of a formula its share of `gradients`, one for each result. The results have `shape`.
+void give_derivative(Backward& pass, std::size_t input, const expr::Derivative& derivative, Inputs gradients,
+                     const Shape& shape, const VendorActivation& activation = {});
+
+/// The formula whose result is its one variable.
+const expr::Formula& identity();
+
 /// The type that a formula is evaluated in: f64, f32 or i64.
 DType compute_type(const expr::Formula& formula, std::span<const Access> inputs, std::span<const Access> outputs);
+
+/// Throws unless `value` keeps its magnitude as an element of `dtype`.
+void require_in_range(const char* op, Scalar value, DType dtype);
 
 /// A dense copy of `x` in the given type and dimension order.
 Tensor copy(const Tensor& x, DType dtype, DimOrder order);

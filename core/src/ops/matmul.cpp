@@ -56,6 +56,23 @@ Tensor rows_times_matrix(const Tensor& x, const Factor& matrix, const Tensor& bi
   return result.reshape(with_last(leading, {result.size(1)}));
 }
 
+void require_ranks(const char* op, const Tensor& a, int a_rank, const Tensor& b, int b_rank) {
+  if (a.dim() == a_rank && b.dim() == b_rank) return;
+  fail("{}: shapes {} and {} must have {} and {} dimensions", op, a.shape(), b.shape(), a_rank, b_rank);
+}
+
+void require_depth(const char* op, const Tensor& a, const Tensor& b) {
+  const std::int64_t depth = b.size(b.dim() == 1 ? 0 : -2);
+  if (a.size(-1) != depth)
+    fail("{}: {} has {} columns, but {} has {} rows", op, a.shape(), a.size(-1), b.shape(), depth);
+}
+
+Tensor product_of_ranks(const char* op, const Tensor& a, int a_rank, const Tensor& b, int b_rank) {
+  require_ranks(op, a, a_rank, b, b_rank);
+  require_depth(op, a, b);
+  return matmul(a, b);
+}
+
 }  // namespace
 
 namespace ops {
@@ -124,10 +141,7 @@ Results Matmul::decompose(Inputs inputs, Inputs /*targets*/) const {
 Tensor matmul(const Tensor& a, const Tensor& b) {
   if (a.dim() == 0 || b.dim() == 0)
     fail("matmul: shapes {} and {} need at least one dimension each", a.shape(), b.shape());
-  const std::int64_t depth = b.size(b.dim() == 1 ? 0 : -2);
-  if (a.size(-1) != depth) {
-    fail("matmul: {} has {} columns, but {} has {} rows", a.shape(), a.size(-1), b.shape(), depth);
-  }
+  require_depth("matmul", a, b);
   if (b.dim() == 1) return rows_times_matrix(a, Factor::of(b.unsqueeze(1))).squeeze(-1);
   if (b.dim() == 2) return rows_times_matrix(a, Factor::of(b));
   if (a.dim() == 1) return matmul(a.unsqueeze(0), b).squeeze(-2);
@@ -138,6 +152,22 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
     return x.expand(with_last(*batch, {x.size(-2), x.size(-1)})).reshape({numel(*batch), x.size(-2), x.size(-1)});
   };
   return product(Factor::of(flat(a)), Factor::of(flat(b))).reshape(with_last(*batch, {a.size(-2), b.size(-1)}));
+}
+
+Tensor mm(const Tensor& a, const Tensor& b) { return product_of_ranks("mm", a, 2, b, 2); }
+Tensor mv(const Tensor& matrix, const Tensor& vector) { return product_of_ranks("mv", matrix, 2, vector, 1); }
+Tensor dot(const Tensor& a, const Tensor& b) { return product_of_ranks("dot", a, 1, b, 1); }
+
+Tensor bmm(const Tensor& a, const Tensor& b) {
+  if (a.dim() == 3 && b.dim() == 3 && a.size(0) != b.size(0)) {
+    fail("bmm: {} and {} differ in their batch size: matmul broadcasts", a.shape(), b.shape());
+  }
+  return product_of_ranks("bmm", a, 3, b, 3);
+}
+
+Tensor outer(const Tensor& a, const Tensor& b) {
+  require_ranks("outer", a, 1, b, 1);
+  return a.unsqueeze(1) * b;
 }
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {

@@ -1,17 +1,15 @@
 #include <reel/core/pointwise.h>
-#include <reel/core/reduce.h>
-#include <reel/core/untaped.h>
 #include <reel/internal/checked_index.h>
 #include <reel/internal/fail.h>
 #include <reel/internal/tensor_impl.h>
 
-#include "kernels/element.h"
 #include "ops/map.h"
 
 namespace reel {
 namespace {
 
 using enum expr::Typing;
+using expr::Expr;
 constexpr Precision kFull = Precision::full;
 
 DType promoted_type(const Operand& a, const Operand& b) {
@@ -27,21 +25,6 @@ void require_nonzero_divisor(const char* message, const Operand& a, const Operan
   }
 }
 
-/// A number is compared as the tensor beside it would store it, so that `full(shape, 0.1) == 0.1` in 16 bits, too.
-Tensor as_compared_with(const Operand& operand, const Operand& other) {
-  const Tensor& x = operand.tensor();
-  if (!is_number(x) || !other.tensor().defined() || !is_half(other.tensor().dtype())) return x;
-  using element::convert;
-  const double value = value_of_number(x).to_double();
-  return number(other.tensor().dtype() == DType::f16 ? convert<double>(convert<element::f16>(value))
-                                                     : convert<double>(convert<element::bf16>(value)));
-}
-
-template <class Math>
-Tensor compare(const char* name, Math math, const Operand& a, const Operand& b) {
-  return map({name, predicate}, math, as_compared_with(a, b), as_compared_with(b, a));
-}
-
 void require_not_bool(const char* op, DType dtype) {
   if (dtype == DType::boolean) fail("{}: it is not defined for bool: use logical_not, or convert with .to(dtype)", op);
 }
@@ -50,11 +33,23 @@ const auto kAdd = [](X a, X b) { return a + b; };
 const auto kSub = [](X a, X b) { return a - b; };
 const auto kMul = [](X a, X b) { return a * b; };
 const auto kDiv = [](X a, X b) { return a / b; };
-const auto kClamp = [](X x, X low, X high) {
-  // Not minimum and maximum, which would halve the gradient at the bounds.
-  const expr::Expr raised = where(x < low || isnan(low), low, x);
-  return where(raised > high || isnan(high), high, raised);
-};
+// Not minimum and maximum, which would halve the gradient at the bounds.
+const auto kClampMin = [](X x, X low) { return where(x < low || isnan(low), low, x); };
+const auto kClampMax = [](X x, X high) { return where(x > high || isnan(high), high, x); };
+const auto kClamp = [](X x, X low, X high) { return kClampMax(kClampMin(x, low), high); };
+
+/// A general power takes tens of instructions. Undefined unless there is a shorter way to this one.
+Tensor common_power(const Tensor& base, double exponent) {
+  if (exponent == 2) return square(base);
+  if (exponent == -1) return reciprocal(base);
+  if (exponent == -0.5) return rsqrt(base);
+  if (exponent == 0.5) return map({"pow_half", promoted, kFull}, [](X a) { return sqrt(a); }, base);
+  if (exponent == 3) return map({"cube", promoted, kFull}, [](X a) { return a * a * a; }, base);
+  return {};
+}
+
+/// a - b, but zero for two like infinities.
+Expr gap(X a, X b) { return where(a == b && isinf(a), 0, a - b); }
 
 template <class... Operands>
 void update(const Tensor& target, const expr::Formula& formula, const Operands&... operands) {
@@ -82,10 +77,19 @@ Tensor remainder(const Operand& a, const Operand& b) {
   return map({"remainder"}, [](X p, X q) { return mod(p, q); }, a, b);
 }
 
+Tensor fmod(const Operand& a, const Operand& b) {
+  require_nonzero_divisor("fmod: an integer divisor is zero", a, b);
+  return map({"fmod"}, [](X p, X q) { return fmod(p, q); }, a, b);
+}
+
 Tensor pow(const Operand& base, const Operand& exponent) {
   if (!is_floating(promoted_type(base, exponent)) && is_number(exponent.tensor()) &&
       value_of_number(exponent.tensor()).bits() < 0) {
     fail("pow: an integer cannot be raised to a negative integer power: convert it to a floating type");
+  }
+  if (is_number(exponent.tensor()) && !is_number(base.tensor()) && is_floating(base.tensor().dtype())) {
+    Tensor result = common_power(base.tensor(), value_of_number(exponent.tensor()).to_double());
+    if (result.defined()) return result;
   }
   return map({"pow", promoted, kFull}, [](X a, X b) { return pow(a, b); }, base, exponent);
 }
@@ -97,12 +101,64 @@ Tensor minimum(const Operand& a, const Operand& b) {
   return map({"minimum"}, [](X p, X q) { return minimum(p, q); }, a, b);
 }
 Tensor clamp(const Tensor& x, const Operand& low, const Operand& high) { return map({"clamp"}, kClamp, x, low, high); }
+Tensor clamp_min(const Tensor& x, const Operand& low) { return map({"clamp_min"}, kClampMin, x, low); }
+Tensor clamp_max(const Tensor& x, const Operand& high) { return map({"clamp_max"}, kClampMax, x, high); }
 
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
   if (condition.dtype() != DType::boolean) {
     fail("where: the condition {} is {}, but bool is needed", condition.shape(), condition.dtype());
   }
   return map({"where"}, [](X c, X p, X q) { return where(c, p, q); }, condition, a, b);
+}
+
+Tensor masked_fill(const Tensor& x, const Tensor& mask, const Operand& value) {
+  if (mask.dtype() != DType::boolean || broadcast_shapes(mask.shape(), x.shape()) != x.shape()) {
+    fail("masked_fill: the mask is {} {}, but must be bool and broadcast to {}", mask.dtype(), mask.shape(), x.shape());
+  }
+  Tensor fill = value.tensor();
+  if (is_number(fill)) {
+    const Scalar given = value_of_number(fill);
+    ops::require_in_range("masked_fill", given, x.dtype());
+    // A fraction would have integers computed as f32.
+    if (!is_floating(x.dtype()) && is_floating(given.dtype())) {
+      const double real = given.to_double();
+      fill = x.dtype() == DType::boolean ? number(real != 0) : number(static_cast<std::int64_t>(real));
+    }
+  } else {
+    fill = fill.to(x.dtype());
+  }
+  return map_to(x.dtype(), {"masked_fill"}, [](X a, X hidden, X b) { return where(hidden, b, a); }, x, mask, fill);
+}
+
+Tensor lerp(const Operand& start, const Operand& end, const Operand& weight) {
+  const auto gradients = [](std::span<const Expr> in, X /*y*/, X dy) {
+    return std::vector{dy * (1 - in[2]), dy * in[2], dy * (in[1] - in[0])};
+  };
+  const auto math = [](X a, X b, X w) { return where(abs(w) < 0.5, a + w * (b - a), b - (b - a) * (1 - w)); };
+  return map({.name = "lerp", .typing = floating, .gradients = gradients}, math, start, end, weight);
+}
+
+Tensor atan2(const Operand& y, const Operand& x) {
+  return map({"atan2", floating}, [](X a, X b) { return atan2(a, b); }, y, x);
+}
+Tensor hypot(const Operand& a, const Operand& b) {
+  return map({"hypot", floating}, [](X p, X q) { return hypot(p, q); }, a, b);
+}
+Tensor copysign(const Operand& magnitude, const Operand& sign) {
+  return map({"copysign", floating}, [](X a, X b) { return copysign(a, b); }, magnitude, sign);
+}
+
+Tensor logaddexp(const Operand& a, const Operand& b) {
+  const auto gradients = [](std::span<const Expr> in, X /*y*/, X dy) {
+    return std::vector{dy * sigmoid(gap(in[0], in[1])), dy * sigmoid(gap(in[1], in[0]))};
+  };
+  const auto math = [](X p, X q) { return maximum(p, q) + log1p(exp(-abs(gap(p, q)))); };
+  return map({.name = "logaddexp", .typing = floating, .gradients = gradients}, math, a, b);
+}
+
+Tensor xlogy(const Operand& x, const Operand& y) {
+  // Where the product would be 0 * inf, the logarithm is taken of 1, which keeps the gradients finite too.
+  return map({"xlogy", floating}, [](X a, X b) { return a * log(where(a == 0 && (b <= 0 || isinf(b)), 1, b)); }, x, y);
 }
 
 Tensor neg(const Tensor& x) {
@@ -114,51 +170,6 @@ Tensor square(const Tensor& x) {
   return map(
       {"square", promoted, kFull}, [](X a) { return a * a; }, x.dtype() == DType::boolean ? x.to(DType::i64) : x);
 }
-
-// clang-format off
-Tensor abs(const Tensor& x) { return map({"abs"}, [](X a) { return abs(a); }, x); }
-Tensor sign(const Tensor& x) { return map({"sign"}, [](X a) { return sign(a); }, x); }
-Tensor reciprocal(const Tensor& x) { return map({"reciprocal", floating, kFull}, [](X a) { return 1 / a; }, x); }
-Tensor sqrt(const Tensor& x) { return map({"sqrt", floating}, [](X a) { return sqrt(a); }, x); }
-Tensor rsqrt(const Tensor& x) { return map({"rsqrt", floating, kFull}, [](X a) { return rsqrt(a); }, x); }
-Tensor exp(const Tensor& x) { return map({"exp", floating, kFull}, [](X a) { return exp(a); }, x); }
-Tensor expm1(const Tensor& x) { return map({"expm1", floating, kFull}, [](X a) { return expm1(a); }, x); }
-Tensor log(const Tensor& x) { return map({"log", floating, kFull}, [](X a) { return log(a); }, x); }
-Tensor log1p(const Tensor& x) { return map({"log1p", floating, kFull}, [](X a) { return log1p(a); }, x); }
-Tensor sin(const Tensor& x) { return map({"sin", floating}, [](X a) { return sin(a); }, x); }
-Tensor cos(const Tensor& x) { return map({"cos", floating}, [](X a) { return cos(a); }, x); }
-Tensor erf(const Tensor& x) { return map({"erf", floating}, [](X a) { return erf(a); }, x); }
-Tensor floor(const Tensor& x) { return map({"floor"}, [](X a) { return floor(a); }, x); }
-Tensor ceil(const Tensor& x) { return map({"ceil"}, [](X a) { return ceil(a); }, x); }
-Tensor round(const Tensor& x) { return map({"round"}, [](X a) { return round(a); }, x); }
-
-Tensor eq(const Operand& a, const Operand& b) { return compare("eq", [](X p, X q) { return p == q; }, a, b); }
-Tensor ne(const Operand& a, const Operand& b) { return compare("ne", [](X p, X q) { return p != q; }, a, b); }
-Tensor lt(const Operand& a, const Operand& b) { return compare("lt", [](X p, X q) { return p < q; }, a, b); }
-Tensor le(const Operand& a, const Operand& b) { return compare("le", [](X p, X q) { return p <= q; }, a, b); }
-Tensor gt(const Operand& a, const Operand& b) { return compare("gt", [](X p, X q) { return p > q; }, a, b); }
-Tensor ge(const Operand& a, const Operand& b) { return compare("ge", [](X p, X q) { return p >= q; }, a, b); }
-Tensor logical_not(const Tensor& x) { return map({"logical_not", predicate}, [](X a) { return !a; }, x); }
-Tensor isnan(const Tensor& x) { return map({"isnan", predicate}, [](X a) { return isnan(a); }, x); }
-Tensor isfinite(const Tensor& x) { return map({"isfinite", predicate}, [](X a) { return isfinite(a); }, x); }
-// clang-format on
-
-Tensor logical_and(const Operand& a, const Operand& b) {
-  return map({"logical_and", predicate}, [](X p, X q) { return p && q; }, a, b);
-}
-
-Tensor logical_or(const Operand& a, const Operand& b) {
-  return map({"logical_or", predicate}, [](X p, X q) { return p || q; }, a, b);
-}
-
-bool allclose(const Tensor& a, const Tensor& b, double rtol, double atol) {
-  const auto close = [](X p, X q, X relative, X absolute) {
-    return p == q || (isfinite(q) && abs(p - q) <= absolute + relative * abs(q));
-  };
-  return all(map({"allclose", predicate}, close, a, b, rtol, atol)).item<bool>();
-}
-
-bool equal(const Tensor& a, const Tensor& b) { return a.shape() == b.shape() && all(a == b).item<bool>(); }
 
 const Tensor& Tensor::add_(const Operand& other) const {
   update(*this, expr::formula({"add"}, kAdd), other);

@@ -55,13 +55,6 @@ Tensor repeat(const Tensor& x, const Dims& counts) {
   return copied ? result : result.clone();
 }
 
-Tensor masked_fill(const Tensor& x, const Tensor& mask, Scalar value) {
-  if (mask.dtype() != DType::boolean || broadcast_shapes(mask.shape(), x.shape()) != x.shape()) {
-    fail("masked_fill: the mask is {} {}, but must be bool and broadcast to {}", mask.dtype(), mask.shape(), x.shape());
-  }
-  return where(mask, full({}, value, options_of(x)), x);
-}
-
 Tensor tril(const Tensor& x, std::int64_t diagonal) { return where(heights("tril", x) <= diagonal, x, false); }
 Tensor triu(const Tensor& x, std::int64_t diagonal) { return where(heights("triu", x) >= diagonal, x, false); }
 

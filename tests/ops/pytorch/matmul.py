@@ -1,9 +1,10 @@
 import torch
 import torch.nn.functional as F
 
-from . import variants
+from . import named, variants
 
 CASES = {
+    **named(torch, "mm bmm mv dot outer"),
     **variants(torch.matmul, "matmul", "matmul inner", "matmul outer", "matmul dot", "matmul broadcast"),
     **variants(torch.matmul, "matmul matrix vector", "matmul vector matrix", "matmul batch", "matmul batch matrix"),
     **variants(torch.matmul, "matmul matrix batch", "matmul batch vector", "matmul vector batch"),

@@ -1,4 +1,8 @@
+import math
+
 import torch
+import torch.nn.functional as F
+from torch.linalg import vector_norm
 
 from . import named, variants
 
@@ -31,4 +35,27 @@ CASES = {
     "any": lambda a: (a > 1.9).any(),
     "any rows": lambda a: a.any(0),
     "all columns": lambda a: (a > -1.99).all(1, keepdim=True),
+    "all of mask": lambda a: a.all(1),
+    "count_nonzero": lambda a: a.floor().count_nonzero(1),
+    "prod": torch.prod,
+    "prod columns": lambda a: a.prod(1),
+    "prod several": lambda a: a.prod(0, keepdim=True).prod(2, keepdim=True),
+    "prod zeros": lambda a: (a - a.detach() * (a > 0.5)).prod(1),
+    "var rows": lambda a: a.var(0),
+    "var_mean": lambda a: torch.stack(torch.var_mean(a, (2, 3))),
+    "var_mean mean": lambda a: torch.var_mean(a, 0)[1],
+    "stddev": lambda a: a.std(1),
+    "stddev_mean": lambda a: torch.stack(torch.std_mean(a, 0, correction=0)),
+    "norm": vector_norm,
+    "norm columns": lambda a: vector_norm(a, 2, 1, keepdim=True),
+    "norm 0": lambda a: vector_norm(a * (a > 0), 0, 1),
+    "norm 1": lambda a: vector_norm(a, 1, 0),
+    "norm 3": lambda a: vector_norm(a, 3, (0, 2)),
+    "norm -1.5": lambda a: vector_norm(a, -1.5, 1),
+    "norm inf": lambda a: vector_norm(a, math.inf, 1),
+    "norm -inf": lambda a: vector_norm(a, -math.inf, 0),
+    "normalize rows": F.normalize,
+    "normalize 1": lambda a: F.normalize(a, 1, (0, 2)),
+    "cosine_similarity": F.cosine_similarity,
+    "cosine_similarity broadcast": lambda a, b: F.cosine_similarity(a, b, 0),
 }

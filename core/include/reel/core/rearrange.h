@@ -14,9 +14,6 @@ Tensor roll(const Tensor& x, std::int64_t shift, int dim);
 /// Tiles `x` `counts[d]` times along each dimension d. Extra counts add leading dimensions.
 Tensor repeat(const Tensor& x, const Dims& counts);
 
-/// `value` where the bool `mask`, which must broadcast to `x`, holds, and `x` elsewhere.
-Tensor masked_fill(const Tensor& x, const Tensor& mask, Scalar value);
-
 /// The lower or upper triangle of each matrix in `x`, with zeros elsewhere. A positive `diagonal` moves the border,
 /// which is included, above the main diagonal.
 Tensor tril(const Tensor& x, std::int64_t diagonal = 0);

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <reel/internal/expr.h>
+#include <reel/core/expr.h>
 #include <reel/internal/op.h>
 
 #include <array>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,6 +26,8 @@ struct Traits {
   Precision precision = Precision::keep;
   /// For a function of one variable whose symbolic gradient is unstable, or keeps more than it has to.
   Expr (*gradient)(const Expr& x, const Expr& y, const Expr& dy) = nullptr;
+  /// The same for several variables. Those past the end of what it returns get zero.
+  std::vector<Expr> (*gradients)(std::span<const Expr> x, const Expr& y, const Expr& dy) = nullptr;
 };
 
 /// One line of a formula's straight-line code. Its arguments are earlier lines; the variables come first.
@@ -61,8 +64,13 @@ class Formula {
 
   /// For a formula with one result.
   [[nodiscard]] const Derivative& derivative(std::size_t variable) const;
+  /// For results that are not kept, such as the terms of sums. It takes none of them, and a gradient for each.
+  [[nodiscard]] const Derivative& term_derivative(std::size_t variable) const;
 
  private:
+  /// The derivative by each variable. `y` stands for the first result's value, unless it is empty.
+  [[nodiscard]] std::vector<Derivative> derive(const Expr& y) const;
+
   std::string name_;
   Traits traits_;
   std::vector<Expr> variables_;
@@ -71,6 +79,8 @@ class Formula {
   std::vector<std::size_t> result_lines_;
   mutable std::once_flag derived_;
   mutable std::vector<Derivative> derivatives_;
+  mutable std::once_flag terms_derived_;
+  mutable std::vector<Derivative> term_derivatives_;
 };
 
 /// Every distinct subexpression of `roots`, each after its arguments.

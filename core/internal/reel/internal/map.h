@@ -12,10 +12,22 @@ namespace reel {
 /// A formula's argument.
 using X = const expr::Expr&;
 
+/// Says that a formula of x, and perhaps of one number, is an activation that vendor libraries have a primitive for.
+struct VendorActivation {
+  enum class Kind : std::uint32_t { none, relu, sigmoid, tanh, clipped_relu, elu };
+  enum class Pass : std::uint32_t { forward, backward };
+
+  Kind kind = Kind::none;
+  Pass pass = Pass::forward;
+  /// The number again. A library's descriptor bakes it in, so it has to be a part of the op.
+  Real coefficient = 0.0;
+};
+
 /// What is left out follows from the inputs.
 struct MapOptions {
   std::optional<DType> dtype{};
   std::optional<DimOrder> order{};
+  VendorActivation activation{};
 };
 
 Tensor map(const expr::Formula& formula, Inputs inputs, const MapOptions& options = {});

@@ -1,59 +1,69 @@
 #include <reel/internal/layout.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "cuda/cudnn/library.h"
+#include "cuda/tuner.h"
 #include "ops/map.h"
 
 namespace reel::cuda::cudnn {
 namespace {
 
-/// The formulas, by name, that cuDNN has a mode for. Each one's derivative takes the result and the gradient.
+using Kind = VendorActivation::Kind;
+
 /// SiLU is left out, as cuDNN gives it a gradient of 0 at large inputs, where the true one is 1.
-std::optional<cudnnActivationMode_t> mode_of(std::string_view formula) {
-  if (formula == "relu") return CUDNN_ACTIVATION_RELU;
-  if (formula == "sigmoid") return CUDNN_ACTIVATION_SIGMOID;
-  if (formula == "tanh") return CUDNN_ACTIVATION_TANH;
-  return std::nullopt;
+cudnnActivationMode_t mode_of(Kind kind) {
+  switch (kind) {
+    case Kind::relu: return CUDNN_ACTIVATION_RELU;
+    case Kind::sigmoid: return CUDNN_ACTIVATION_SIGMOID;
+    case Kind::tanh: return CUDNN_ACTIVATION_TANH;
+    case Kind::clipped_relu: return CUDNN_ACTIVATION_CLIPPED_RELU;
+    case Kind::elu: return CUDNN_ACTIVATION_ELU;
+    case Kind::none: break;
+  }
+  return CUDNN_ACTIVATION_IDENTITY;
 }
 
-bool lie_alike(const Instruction& instruction) {
+bool tensors_lie_alike(const Instruction& instruction) {
   const Access& result = instruction.operands.back();
-  return std::ranges::all_of(instruction.inputs(), [&](const Access& input) {
-    return input.dtype == result.dtype && input.shape == result.shape && has_strides(input, result.strides);
+  return std::ranges::all_of(instruction.operands, [&](const Access& each) {
+    return each.is_number || (fits_descriptor(each) && each.dtype == result.dtype && each.shape == result.shape &&
+                              has_strides(each, result.strides));
   });
 }
 
 }  // namespace
 
 KernelPtr activation(const Instruction& instruction) {
-  if (instruction.op.as<ops::Map>() == nullptr) return nullptr;
-  constexpr std::string_view kBackward = "_backward";
-  std::string_view formula = instruction.op.name();
-  const bool backward = formula.ends_with(kBackward);
-  if (backward) formula.remove_suffix(kBackward.size());
-  const std::optional<cudnnActivationMode_t> mode = mode_of(formula);
-  if (!mode || !lie_alike(instruction)) return nullptr;
+  const auto* op = instruction.op.as<ops::Map>();
+  if (op == nullptr || op->activation.kind == Kind::none || !tensors_lie_alike(instruction)) return nullptr;
+  const bool backward = op->activation.pass == VendorActivation::Pass::backward;
+  // The operands are x or y, in either order with any coefficient, then for backward dy, and last the result.
+  const std::size_t value = instruction.operands[0].is_number ? 1 : 0;
+  const std::size_t gradient = instruction.input_count - 1;
 
   const std::string description = to_string(instruction);
   auto function = create<cudnnDestroyActivationDescriptor>(cudnnCreateActivationDescriptor);
-  check(cudnnSetActivationDescriptor(function.get(), *mode, CUDNN_PROPAGATE_NAN, 0), description);
+  check(cudnnSetActivationDescriptor(function.get(), mode_of(op->activation.kind), CUDNN_PROPAGATE_NAN,
+                                     op->activation.coefficient),
+        description);
   const Access& result = instruction.operands.back();
   const Blend blend(result.dtype == DType::f64);
-  return make_kernel(
+  KernelPtr kernel = make_kernel(
       name_of(instruction), 0,
       [=, function = std::move(function), flat = describe_flat(result)](Arguments arguments, std::byte* /*workspace*/) {
         auto* const data = flat.get();
-        const void* first = arguments[0].data;
+        const void* first = arguments[value].data;
         void* out = arguments.back().data;
-        // Backward asks for both y and x, but y can stand for x: it has the same sign, and no mode needs more.
+        // Backward asks for both y and x, but each mode reads just the one that its formula keeps.
         check(backward
-                  ? cudnnActivationBackward(handle(), function.get(), blend.one, data, first, data, arguments[1].data,
-                                            data, first, blend.zero, data, out)
+                  ? cudnnActivationBackward(handle(), function.get(), blend.one, data, first, data,
+                                            arguments[gradient].data, data, first, blend.zero, data, out)
                   : cudnnActivationForward(handle(), function.get(), blend.one, data, first, blend.zero, data, out),
               description);
       });
+  try_on_scratch(instruction, *kernel);
+  return kernel;
 }
 
 }  // namespace reel::cuda::cudnn

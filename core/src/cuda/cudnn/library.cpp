@@ -16,11 +16,11 @@ KernelPtr first_that_serves(const Instruction& instruction, Effort effort) {
   for (const auto make : {convolution, attention, row_norm}) {
     if (KernelPtr kernel = make(instruction, effort)) return kernel;
   }
-  for (const auto make : {dropout, recurrent, ctc}) {
+  for (const auto make : {activation, dropout, recurrent, ctc}) {
     if (KernelPtr kernel = make(instruction)) return kernel;
   }
   if (!std::ranges::all_of(instruction.operands, fits_descriptor)) return nullptr;
-  for (const auto make : {batch_norm, local_response_norm, pooling, softmax, activation, spatial_transformer}) {
+  for (const auto make : {batch_norm, local_response_norm, pooling, softmax, spatial_transformer}) {
     if (KernelPtr kernel = make(instruction)) {
       try_on_scratch(instruction, *kernel);
       return kernel;

@@ -19,6 +19,7 @@ KernelPtr kernel_for_layer(const Instruction& instruction, Effort effort);
 KernelPtr convolution(const Instruction& instruction, Effort effort);
 KernelPtr attention(const Instruction& instruction, Effort effort);
 KernelPtr row_norm(const Instruction& instruction, Effort effort);
+KernelPtr activation(const Instruction& instruction);
 KernelPtr dropout(const Instruction& instruction);
 KernelPtr recurrent(const Instruction& instruction);
 KernelPtr ctc(const Instruction& instruction);
@@ -27,7 +28,6 @@ KernelPtr batch_norm(const Instruction& instruction);
 KernelPtr local_response_norm(const Instruction& instruction);
 KernelPtr pooling(const Instruction& instruction);
 KernelPtr softmax(const Instruction& instruction);
-KernelPtr activation(const Instruction& instruction);
 KernelPtr spatial_transformer(const Instruction& instruction);
 
 VendorDropout& vendor_dropout();

@@ -1,99 +1,144 @@
 #pragma once
 
-#include "cuda/device/walk.cuh"
+#include "cuda/device/cursor.cuh"
+#include "cuda/device/merge.cuh"
 #include "kernels/reducers.h"
 
 namespace reel::element {
 
+/// Reduces each of the `kTerms` results of a formula. The first output is an `Out`, and any others are `Other`s.
+///
 /// A block is a grid of results by lanes; the lanes of a result share its elements. Whichever of the two is contiguous
 /// in memory runs along x (`kLanesAlongX`) and is read in packs. A long reduction is also split over gridDim.y, and
 /// `finish_parts` then merges the parts. No step uses atomics, so the result repeats bit for bit.
-template <class Reducer, class In, class Out, class Index, int kKeptRank, int kReducedRank, int kWidth,
-          bool kLanesAlongX>
+template <class Reducer, class T, class Out, class Other, class Index, int kInputs, int kTerms, int kKeptRank,
+          int kReducedRank, int kWidth, bool kLanesAlongX, int kUnroll>
 struct ReduceKernel {
+  /// A pack is either the same step of `kResults` results, or `kSteps` steps of one.
   static constexpr int kResults = kLanesAlongX ? 1 : kWidth;
   static constexpr int kSteps = kLanesAlongX ? kWidth : 1;
+  using Reducers = Reducer[kResults * kTerms];
+  using Origins = Index[kInputs + 1];
+  using Terms = Computed<T, kWidth, kTerms>;
 
-  const In* input;
-  Out* output;
+  Argument inputs[kInputs];
+  void* outputs[kTerms * Reducer::kResults];
   Reducer* partials;
   i64 parts;
-  Walk<Index, kKeptRank, 2> kept;
-  Walk<Index, kReducedRank, 1> reduced;
+  i64 divisor;
+  Walk<Index, kKeptRank, kInputs + 1> kept;
+  Walk<Index, kReducedRank, kInputs> reduced;
 
-  void run() const {
+  template <class Body>
+  void run(Body body) const {
     const unsigned lanes = kLanesAlongX ? blockDim.x : blockDim.y;
     const unsigned lane = kLanesAlongX ? threadIdx.x : threadIdx.y;
-    const Index slot =
-        static_cast<Index>(blockIdx.x) * (kBlockThreads / lanes) + (kLanesAlongX ? threadIdx.y : threadIdx.x);
+    const Index slot = kLanesAlongX ? static_cast<Index>(blockIdx.x) * blockDim.y + threadIdx.y
+                                    : static_cast<Index>(blockIdx.x) * blockDim.x + threadIdx.x;
     const Index first = slot * kResults;
     const bool active = first < static_cast<Index>(kept.count);
-    Index origin[2];
-    kept.locate(first, origin);
+    Origins origins;
+    kept.locate(first, origins);
 
-    Reducer reducers[kResults];
+    Reducers reducers;
 #pragma unroll
-    for (int i = 0; i < kResults; ++i) reducers[i] = Reducer::start();
-    const Index end = active ? static_cast<Index>(reduced.count) / kSteps * kSteps : 0;
-    // Only a single contiguous run can end in less than a pack.
-    for (Index position = end + lane; kSteps > 1 && active && blockIdx.y == 0 && position < reduced.count;
-         position += lanes) {
-      reducers[0].take(convert<typename Reducer::Value>(input[origin[0] + position]), position);
-    }
-#pragma unroll 4
-    for (Index position = (blockIdx.y * lanes + lane) * kSteps; position < end;
-         position += gridDim.y * lanes * kSteps) {
-      Index offset[1];
-      reduced.locate(position, offset);
-      const auto pack = *reinterpret_cast<const Pack<In, kWidth>*>(input + origin[0] + offset[0]);
-#pragma unroll
-      for (int i = 0; i < kWidth; ++i) {
-        reducers[i % kResults].take(convert<typename Reducer::Value>(pack.lanes[i]), position + i % kSteps);
-      }
+    for (Reducer& reducer : reducers) reducer = Reducer::start();
+    const Index count = active ? static_cast<Index>(reduced.count) : 0;
+    const Index end = count / kSteps * kSteps;
+    const Index stride = gridDim.y * lanes * kSteps;
+    Index position = (blockIdx.y * lanes + lane) * kSteps;
+    take_packs<kUnroll>(body, origins, position, stride, end, reducers);
+    // Only a single contiguous run can end in less than a pack, which falls to the lane whose turn it is.
+    if (kSteps > 1 && kReducedRank == 1 && position < count) {
+      const auto valid = static_cast<int>(count - position);
+      take(compute(body, origins, position, valid), position, valid, reducers);
     }
 
-    merge_lanes(reducers, lane, lanes, kLanesAlongX ? 1 : blockDim.x);
+    if constexpr (kLanesAlongX) {
+      merge_along_x(reducers);
+    } else {
+      merge_along_y(reducers);
+    }
     if (!active || lane != 0) return;
 #pragma unroll
-    for (int i = 0; i < kResults; ++i) {
+    for (int i = 0; i < kResults * kTerms; ++i) {
       if (parts > 1) {
-        partials[(first + i) * parts + blockIdx.y] = reducers[i];
+        partials[(static_cast<i64>(first) * kTerms + i) * parts + blockIdx.y] = reducers[i];
       } else {
-        output[origin[1] + i * static_cast<Index>(kept.strides[1][0])] =
-            convert<Out>(reducers[i].finish(reduced.count));
+        finish(reducers[i], i % kTerms, origins[kInputs] + i / kTerms * static_cast<Index>(kept.strides[kInputs][0]));
       }
     }
   }
 
-  /// One warp for each result.
+  /// The lanes along x share the parts of one result.
   void finish_parts() const {
     const Index result = static_cast<Index>(blockIdx.x) * blockDim.y + threadIdx.y;
-    const bool active = result < static_cast<Index>(kept.count);
-    Reducer reducer[1] = {Reducer::start()};
-    for (i64 part = threadIdx.x; active && part < parts; part += blockDim.x)
-      reducer[0].merge(partials[result * parts + part]);
-    merge_lanes(reducer, threadIdx.x, blockDim.x, 1);
-    if (!active || threadIdx.x != 0) return;
-    Index origin[2];
-    kept.locate(result, origin);
-    output[origin[1]] = convert<Out>(reducer[0].finish(reduced.count));
+    const unsigned count = result < static_cast<Index>(kept.count) ? static_cast<unsigned>(parts) : 0;
+    Reducer reducers[kTerms];
+#pragma unroll
+    for (int term = 0; term < kTerms; ++term) {
+      const Reducer* own = partials + (static_cast<i64>(result) * kTerms + term) * parts;
+      reducers[term] = Reducer::start();
+#pragma unroll 4
+      for (unsigned part = threadIdx.x; part < count; part += blockDim.x) reducers[term].merge(Reducer(own[part]));
+    }
+    merge_along_x(reducers);
+    if (count == 0 || threadIdx.x != 0) return;
+    Origins origins;
+    kept.locate(result, origins);
+#pragma unroll
+    for (int term = 0; term < kTerms; ++term) finish(reducers[term], term, origins[kInputs]);
   }
 
-  /// Leaves the whole in lane 0. `lanes` is a power of two, and neighbouring lanes are `pitch` threads apart.
-  template <int kCount>
-  static void merge_lanes(Reducer (&reducers)[kCount], unsigned lane, unsigned lanes, unsigned pitch) {
-    __shared__ Reducer shared[kCount][kBlockThreads];
-    const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
-    // Each round's writers are lanes that no earlier round read, so one barrier a round is enough.
-    for (unsigned half = lanes / 2; half > 0; half /= 2) {
+  /// Keeps `kPacks` loads in flight while there are that many, then half as many, and so on.
+  template <int kPacks, class Body>
+  void take_packs(Body body, const Origins& origins, Index& position, Index stride, Index end,
+                  Reducers& reducers) const {
+#pragma unroll 1
+    while (position + (kPacks - 1) * stride < end) {
+      Terms terms[kPacks];
 #pragma unroll
-      for (int i = 0; i < kCount; ++i) {
-        if (lane >= half && lane < 2 * half) shared[i][thread] = reducers[i];
+      for (int i = 0; i < kPacks; ++i) terms[i] = compute(body, origins, position + i * stride, kWidth);
+#pragma unroll
+      for (int i = 0; i < kPacks; ++i) take(terms[i], position + i * stride, kWidth, reducers);
+      position += kPacks * stride;
+    }
+    if constexpr (kPacks > 1) take_packs<kPacks / 2>(body, origins, position, stride, end, reducers);
+  }
+
+  template <class Body>
+  Terms compute(Body body, const Origins& origins, Index position, int valid) const {
+    Index offsets[kInputs];
+    reduced.locate(position, offsets);
+    Cursor<T, Index, kWidth, kInputs> cursor;
+#pragma unroll
+    for (int i = 0; i < kInputs; ++i) {
+      const i64 step = kLanesAlongX ? reduced.strides[i][0] : kept.strides[i][0];
+      cursor.place(i, inputs[i], origins[i] + offsets[i], static_cast<Index>(step));
+    }
+    cursor.valid = valid;
+    return body(cursor);
+  }
+
+  static void take(const Terms& terms, Index position, int valid, Reducers& reducers) {
+#pragma unroll
+    for (int i = 0; i < kWidth; ++i) {
+#pragma unroll
+      for (int term = 0; term < kTerms; ++term) {
+        const auto value = convert<typename Reducer::Value>(terms.results[term].lanes[i]);
+        if (i < valid) reducers[i % kResults * kTerms + term].take(value, position + i % kSteps);
       }
-      __syncthreads();
+    }
+  }
+
+  void finish(const Reducer& reducer, int term, Index offset) const {
 #pragma unroll
-      for (int i = 0; i < kCount; ++i) {
-        if (lane < half) reducers[i].merge(shared[i][thread + half * pitch]);
+    for (int result = 0; result < Reducer::kResults; ++result) {
+      const int output = term * Reducer::kResults + result;
+      if (output == 0) {
+        static_cast<Out*>(outputs[output])[offset] = convert<Out>(reducer.finish(divisor, result));
+      } else {
+        static_cast<Other*>(outputs[output])[offset] = convert<Other>(reducer.finish(divisor, result));
       }
     }
   }

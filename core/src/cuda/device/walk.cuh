@@ -11,6 +11,8 @@ template <class Index, int kRank, int kOperands>
 struct Walk {
   i64 count;
   i64 sizes[kRank];
+  /// 2^63 / size + 1 for all but the outermost loop, with which a product stands in for a 32-bit division.
+  u64 reciprocals[kRank > 1 ? kRank - 1 : 1];
   i64 strides[kOperands][kRank];
 
   /// Where each operand has element number `position`.
@@ -19,11 +21,20 @@ struct Walk {
     for (int i = 0; i < kOperands; ++i) offsets[i] = 0;
 #pragma unroll
     for (int loop = 0; loop < kRank; ++loop) {
-      const Index outer = loop + 1 < kRank ? position / static_cast<Index>(sizes[loop]) : 0;
+      const Index outer = loop + 1 < kRank ? divide(position, loop) : 0;
       const Index coordinate = position - outer * static_cast<Index>(sizes[loop]);
 #pragma unroll
       for (int i = 0; i < kOperands; ++i) offsets[i] += coordinate * static_cast<Index>(strides[i][loop]);
       position = outer;
+    }
+  }
+
+  Index divide(Index position, int loop) const {
+    if constexpr (sizeof(Index) == 8) {
+      return position / static_cast<Index>(sizes[loop]);
+    } else {
+      const u64 high = static_cast<u64>(position) * static_cast<u32>(reciprocals[loop] >> 32);
+      return static_cast<Index>((high + __umulhi(position, static_cast<u32>(reciprocals[loop]))) >> 31);
     }
   }
 };

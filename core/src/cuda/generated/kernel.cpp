@@ -15,6 +15,9 @@ namespace reel::cuda {
 void Fields::append(const Walk& walk) {
   append(walk.count);
   for (std::size_t loop = 0; loop < walk.rank; ++loop) append(walk.sizes[loop]);
+  for (std::size_t loop = 0; loop + 1 < std::max<std::size_t>(walk.rank, 2); ++loop) {
+    append(static_cast<std::int64_t>((std::uint64_t{1} << 63) / std::max<std::int64_t>(walk.sizes[loop], 1) + 1));
+  }
   for (const Walk::Steps& strides : walk.strides) {
     for (std::size_t loop = 0; loop < walk.rank; ++loop) append(strides[loop]);
   }

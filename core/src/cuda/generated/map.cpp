@@ -5,87 +5,52 @@
 #include <algorithm>
 
 #include "cuda/context.h"
+#include "cuda/generated/formula_source.h"
 #include "cuda/generated/kernel.h"
 
 namespace reel::cuda {
 namespace {
 
-/// How a formula's variable or result is tied to one of the cursor's operands.
-struct Port {
-  std::size_t operand;
-  DType dtype;
-  std::string_view step;
-};
-
-Port number_port(std::size_t operand, DType dtype) {
-  return {operand, dtype == DType::f64 ? DType::f64 : DType::i64, "number"};
-}
-
-std::string expression(const expr::Line& line, std::size_t index) {
-  if (line.primitive == expr::Primitive::variable) return fmt::format("x{}.lanes[i]", index);
-  if (line.primitive == expr::Primitive::constant) {
-    return fmt::format("convert<T>(bit_cast<f64>({:#x}UL))", std::bit_cast<std::uint64_t>(line.constant));
-  }
-  const auto arguments = std::span(line.arguments).first(arity_of(line.primitive));
-  return fmt::format("{}(v{})", name_of(line.primitive), fmt::join(arguments, ", v"));
-}
-
-/// The call that runs `formula` at a cursor: load every variable, compute lane by lane, store every result.
-std::string run_formula(const expr::Formula& formula, DType compute, std::int64_t width,
-                        std::span<const Port> variables, std::span<const Port> results) {
-  std::string code = fmt::format("run([](const auto& at) {{\n    using T = {};\n", element_type(compute));
-  std::string lane;
-  std::string stores;
-  for (std::size_t i = 0; i < formula.lines().size(); ++i) {
-    if (i < variables.size()) {
-      if (!formula.reads(i)) continue;
-      code += fmt::format("    const auto x{} = at.template load<{}, Step::{}>({});\n", i,
-                          element_type(variables[i].dtype), variables[i].step, variables[i].operand);
-    }
-    lane += fmt::format("      const T v{} = {};\n", i, expression(formula.lines()[i], i));
-  }
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    code += fmt::format("    Pack<T, {}> y{};\n", width, i);
-    lane += fmt::format("      y{}.lanes[i] = v{};\n", i, formula.result_lines()[i]);
-    stores += fmt::format("    at.template store<{}, Step::{}>({}, y{});\n", element_type(results[i].dtype),
-                          results[i].step, results[i].operand, i);
-  }
-  return fmt::format("{}#pragma unroll\n    for (int i = 0; i < {}; ++i) {{\n{}    }}\n{}  }})", code, width, lane,
-                     stores);
-}
-
 class MapKernel final : public GeneratedKernel {
  public:
   explicit MapKernel(const Instruction& instruction)
       : GeneratedKernel(instruction.op.name()), walk_(Walk::over(instruction.operands, instruction.input_count)) {
-    std::vector<Port> ports;
-    for (const Access& operand : instruction.operands) {
-      const std::int64_t step = walk_.strides[ports.size()][0];
-      if (operand.is_number) {
-        ports.push_back(number_port(ports.size(), operand.dtype));
-      } else if (step == 1 || walk_.count == 1) {
-        ports.push_back({ports.size(), operand.dtype, "dense"});
-        width_ = std::max(width_, widest_pack(operand.dtype));
-      } else {
-        ports.push_back({ports.size(), operand.dtype, step == 0 ? "same" : "strided"});
-      }
+    const std::vector<Access>& operands = instruction.operands;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      if (walk_.strides[i][0] == 1) width_ = std::max(width_, widest_pack(operands[i].dtype));
     }
-    const auto fits = [&](const Port& port) {
-      return port.step != "dense" ||
-             packs_align(instruction.operands[port.operand], outer_strides(walk_, port.operand), width_);
-    };
-    while ((walk_.rank > 1 && walk_.sizes[0] % width_ != 0) || !std::ranges::all_of(ports, fits)) width_ /= 2;
+    // Loads of single elements meet in the cache, but stores do not, so the results decide the width.
+    for (std::size_t i = instruction.input_count; i < operands.size(); ++i) {
+      while (width_ > 1 && !is_packed(operands[i], i)) width_ /= 2;
+    }
+    std::vector<Port> ports;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      const bool moves = crosses_rows() ? !walk_.is_uniform(i) : walk_.strides[i][0] != 0;
+      ports.push_back(Port::of(i, operands[i], moves, is_packed(operands[i], i)));
+    }
 
     const expr::Formula& formula = *instruction.op.as<ops::Map>()->formula;
     const DType compute = ops::compute_type(formula, instruction.inputs(), instruction.outputs());
     define("map.cuh",
-           fmt::format("MapKernel<{}, {}, {}, {}, {}>", element_type(compute), index_type(instruction), width_,
-                       ports.size(), walk_.rank),
+           fmt::format("MapKernel<{}, {}, {}, {}, {}, {}>", element_type(compute), index_type(instruction), width_,
+                       ports.size(), walk_.rank, crosses_rows()),
            {{name(), run_formula(formula, compute, width_, std::span(ports).first(instruction.input_count),
                                  std::span(ports).subspan(instruction.input_count))}});
   }
 
  private:
+  [[nodiscard]] bool crosses_rows() const { return walk_.rank > 1 && walk_.sizes[0] % width_ != 0; }
+
+  [[nodiscard]] bool is_packed(const Access& operand, std::size_t index) const {
+    const Walk::Steps& strides = walk_.strides[index];
+    if (strides[0] != 1) return false;
+    if (!crosses_rows()) return packs_align(operand, outer_strides(walk_, index), width_);
+    for (std::size_t loop = 1; loop < walk_.rank; ++loop) {
+      if (strides[loop] != strides[loop - 1] * walk_.sizes[loop - 1]) return false;
+    }
+    return packs_align(operand, {}, width_);
+  }
+
   void run(Arguments arguments, std::byte* /*workspace*/) const override {
     Fields fields;
     for (const Argument& argument : arguments) fields.add(argument);
@@ -116,8 +81,7 @@ class ForEachKernel final : public GeneratedKernel {
       const std::size_t i = variables.size();
       const bool single =
           i < first_target && std::ranges::all_of(rows, [&](const auto& row) { return row[i].shape.empty(); });
-      variables.push_back(operand.is_number ? number_port(i, operand.dtype)
-                                            : Port{i, operand.dtype, single ? "same" : "dense"});
+      variables.push_back(Port::of(i, operand, !single, !single));
       if (single && i >= op_.shared) singles |= 1U << (i - op_.shared);
       if (!single && !std::ranges::all_of(rows, [&](const auto& row) { return packs_align(row[i], {}, width_); }))
         width_ = 1;

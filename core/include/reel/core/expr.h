@@ -8,10 +8,13 @@
 // kernels/primitives.h, which both back ends compile, and a rule in expr/derivative.cpp.
 // clang-format off
 #define REEL_PRIMITIVES(X)                                                                               \
-  X(neg, 1) X(abs, 1) X(exp, 1) X(expm1, 1) X(log, 1) X(log1p, 1) X(sqrt, 1) X(rsqrt, 1) X(sin, 1)       \
-  X(cos, 1) X(tanh, 1) X(sigmoid, 1) X(erf, 1) X(floor, 1) X(ceil, 1) X(round, 1)                        \
-  X(add, 2) X(sub, 2) X(mul, 2) X(div, 2) X(floor_div, 2) X(mod, 2) X(pow, 2) X(maximum, 2)              \
-  X(minimum, 2) X(lt, 2) X(le, 2) X(eq, 2) X(ne, 2) X(where, 3)
+  X(neg, 1) X(abs, 1) X(exp, 1) X(exp2, 1) X(expm1, 1) X(log, 1) X(log2, 1) X(log10, 1) X(log1p, 1)      \
+  X(sqrt, 1) X(rsqrt, 1) X(sin, 1) X(cos, 1) X(tan, 1) X(asin, 1) X(acos, 1) X(atan, 1) X(sinh, 1)       \
+  X(cosh, 1) X(tanh, 1) X(asinh, 1) X(acosh, 1) X(atanh, 1) X(sigmoid, 1) X(erf, 1) X(erfc, 1)           \
+  X(erfinv, 1) X(lgamma, 1) X(floor, 1) X(ceil, 1) X(round, 1) X(trunc, 1)                               \
+  X(add, 2) X(sub, 2) X(mul, 2) X(div, 2) X(floor_div, 2) X(mod, 2) X(fmod, 2) X(pow, 2) X(atan2, 2)     \
+  X(hypot, 2) X(copysign, 2) X(polygamma, 2) X(maximum, 2) X(minimum, 2)                                 \
+  X(bit_and, 2) X(bit_or, 2) X(bit_xor, 2) X(lt, 2) X(le, 2) X(eq, 2) X(ne, 2) X(where, 3)
 // clang-format on
 
 namespace reel::expr {
@@ -76,6 +79,7 @@ inline Expr operator!(const Expr& a) { return a == 0; }
 
 inline Expr isnan(const Expr& a) { return ne(a, a); }
 inline Expr isfinite(const Expr& a) { return sub(a, a) == 0; }
+inline Expr isinf(const Expr& a) { return !(isfinite(a) || isnan(a)); }
 inline Expr sign(const Expr& a) { return (a > 0) - (a < 0); }
 
 }  // namespace reel::expr
