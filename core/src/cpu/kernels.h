@@ -17,6 +17,7 @@ KernelPtr scatter_kernel(const Instruction& instruction);
 KernelPtr sampling_kernel(const Instruction& instruction);
 KernelPtr ctc_kernel(const Instruction& instruction);
 KernelPtr pool_kernel(const Instruction& instruction);
+KernelPtr patch_kernel(const Instruction& instruction);
 
 /// Keeps the first fault of this thread, until the back end is polled.
 void note_fault(const element::Fault& fault);

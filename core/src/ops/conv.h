@@ -1,25 +1,29 @@
 #pragma once
 
-#include <reel/core/conv.h>
 #include <reel/internal/op.h>
+#include <reel/internal/window.h>
 
 namespace reel::ops {
 
-/// One side of the relation y = x * w, from the other two. The three forms differentiate into one another.
-/// All operands are channels-last.
+/// One side of the relation y = x * w, from the other two. The forms differentiate into one another.
+/// All operands are channels-last, and the padding is the same on both sides, which is what cuDNN's fast engines take.
 struct Conv {
-  enum class Form : std::int64_t {
+  enum class Form : std::int32_t {
     forward,          ///< (x, w) to y
     input_gradient,   ///< (dy, w) to dx
     weight_gradient,  ///< (x, dy) to dw
+    transposed,       ///< The input gradient, under the name that its user knows.
   };
 
+  Window window;
   Form form;
-  ConvOptions options;
-  /// The result's height and width, which a stride makes ambiguous for the gradients.
-  Size2 size;
+  std::int64_t groups;
+  /// The result's, which a stride makes ambiguous for the gradients.
+  Extents size;
 
-  [[nodiscard]] const char* name() const;
+  static const char* name_of(Form form, std::size_t rank);
+
+  [[nodiscard]] const char* name() const { return name_of(form, window.rank); }
   static Precision precision() { return Precision::lower; }
   [[nodiscard]] ResultSpecs infer(Inputs inputs) const;
   static Saved saves(Positions needed) { return Saved::each_for_the_other(needed); }

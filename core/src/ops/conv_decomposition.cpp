@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "ops/conv.h"
-#include "ops/windows.h"
+#include "ops/unfold.h"
 
 // Convolution as matrix products. For each group, an output pixel's window is a row of "patches", [G, pixels, taps];
 // the filters are [G, K / G, taps]; and the output is [G, pixels, K / G].
@@ -15,28 +15,53 @@ namespace {
 /// The batch goes in chunks whose patches stay in a CPU's last-level cache.
 constexpr std::int64_t kPatchElements = 1 << 21;
 
-struct Geometry {
+/// [N, C, ...] as [N, ..., C].
+Tensor channels_at_end(const Tensor& x) {
+  Dims dims{0};
+  for (int dim = 2; dim < x.dim(); ++dim) dims.push_back(dim);
+  dims.push_back(1);
+  return x.permute(dims);
+}
+
+/// [N, ..., C] as [N, C, ...].
+Tensor channels_second(const Tensor& x) {
+  Dims dims{0, x.dim() - 1};
+  for (int dim = 1; dim + 1 < x.dim(); ++dim) dims.push_back(dim);
+  return x.permute(dims);
+}
+
+struct Matrices {
   Window window;
-  Size2 count;
+  Extents count;
   std::int64_t groups;
 
-  [[nodiscard]] Tensor patches(const Tensor& x) const {
-    const Tensor windows = unfold(x, window, count).unflatten(1, {groups, -1});
-    return windows.permute({1, 0, 3, 4, 5, 6, 2}).reshape({groups, x.size(0) * count.h * count.w, -1});
+  /// [G, N, ..., C / G]
+  [[nodiscard]] Tensor grouped(const Tensor& x) const {
+    Dims dims{1, 0};
+    for (int dim = 3; dim <= x.dim(); ++dim) dims.push_back(dim);
+    dims.push_back(2);
+    return x.unflatten(1, {groups, -1}).permute(dims);
   }
 
-  [[nodiscard]] Tensor image_from(const Tensor& patches, const Shape& x) const {
-    const Tensor windows =
-        patches.view({groups, -1, count.h, count.w, window.kernel.h, window.kernel.w, x[1] / groups});
-    return fold(windows.permute({1, 0, 6, 2, 3, 4, 5}).flatten(1, 2), window, image_size(x));
+  [[nodiscard]] Tensor patches(const Tensor& x) const {
+    const Tensor images = channels_second(grouped(x).contiguous().flatten(0, 1));
+    return channels_at_end(call(Unfold{window, Unfold::Order::by_window, count}, images))
+        .view({groups, x.size(0) * numel(Shape(count)), -1});
+  }
+
+  void fold_into(const Tensor& x, const Tensor& patches) const {
+    Shape shape = joined(joined({groups * x.size(0)}, count), window.all(&Window::Axis::kernel));
+    shape.push_back(x.size(1) / groups);
+    const Fold op{.window = window, .image = extents_of(x.shape(), window.rank)};
+    grouped(x).copy_(channels_at_end(call(op, channels_second(patches.reshape(shape)))).unflatten(0, {groups, -1}));
   }
 
   // Both are views, since the operands are channels-last.
   [[nodiscard]] Tensor filters(const Tensor& w) const {
-    return w.permute({0, 2, 3, 1}).view({groups, w.size(0) / groups, -1});
+    return channels_at_end(w).view({groups, w.size(0) / groups, -1});
   }
   [[nodiscard]] Tensor pixels(const Tensor& y) const {
-    return y.permute({0, 2, 3, 1}).view({-1, groups, y.size(1) / groups}).transpose(0, 1);
+    return channels_at_end(y).view({-1, groups, y.size(1) / groups}).transpose(0, 1);
   }
 };
 
@@ -50,21 +75,20 @@ Results Conv::decompose(Inputs inputs, Inputs /*targets*/) const {
   const Tensor& x = operands[roles().x];
   const Tensor& w = operands[roles().w];
   const Tensor& y = operands[roles().y];
-  const Geometry geometry{{image_size(w.shape()), options.stride, options.padding, options.dilation},
-                          image_size(y.shape()),
-                          options.groups};
+  const Matrices as{window, extents_of(y.shape(), window.rank), groups};
 
   if (form == Form::weight_gradient) w.zero_();
-  const Tensor filters = geometry.filters(w);
-  const std::int64_t per_image = y.size(2) * y.size(3) * x.size(1) * w.size(2) * w.size(3);
+  const Tensor filters = as.filters(w);
+  const std::int64_t per_image = numel(Shape(as.count)) * groups * filters.size(2);
   const std::int64_t chunk = std::max<std::int64_t>(kPatchElements / per_image, 1);
   for (std::int64_t first = 0; first < x.size(0); first += chunk) {
     const Tensor images = x.slice(0, first, first + chunk);
-    const Tensor pixels = geometry.pixels(y.slice(0, first, first + chunk));
+    const Tensor pixels = as.pixels(y.slice(0, first, first + chunk));
     switch (form) {
-      case Form::forward: pixels.copy_(matmul(geometry.patches(images), filters.transpose(1, 2))); break;
-      case Form::input_gradient: images.copy_(geometry.image_from(matmul(pixels, filters), x.shape())); break;
-      case Form::weight_gradient: filters.add_(matmul(pixels.transpose(1, 2), geometry.patches(images))); break;
+      case Form::forward: pixels.copy_(matmul(as.patches(images), filters.transpose(1, 2))); break;
+      case Form::weight_gradient: filters.add_(matmul(pixels.transpose(1, 2), as.patches(images))); break;
+      case Form::input_gradient:
+      case Form::transposed: as.fold_into(images, matmul(pixels, filters)); break;
     }
   }
   return {operands[2]};

@@ -1,40 +1,56 @@
 #pragma once
 
 #include <reel/internal/op.h>
+#include <reel/internal/window.h>
 
-#include "ops/windows.h"
-
-// All operands are channels-last.
+// All operands are channels-last. An index is a position in an image, in row-major order, as i64.
 namespace reel::ops {
 
-struct Pool {
+/// What the forward and the backward op have in common.
+struct Pooling {
   enum class Mode : std::int32_t {
     max,
+    max_with_indices,
     average_with_padding,
     average_without_padding,
+    /// Draws an element in proportion to its value, which is not negative, and gives its index too.
+    sample,
   };
 
   Window window;
   Mode mode;
-  std::int32_t ceil_mode;
+  /// If not zero, what an average divides by.
+  std::int32_t divisor = 0;
+  /// If not zero, the windows follow from the sizes of the two images, and only the rank of `window` counts.
+  std::int32_t adaptive = 0;
 
-  [[nodiscard]] const char* name() const { return mode == Mode::max ? "max_pool2d" : "avg_pool2d"; }
+  [[nodiscard]] bool averages() const {
+    return mode == Mode::average_with_padding || mode == Mode::average_without_padding;
+  }
+  [[nodiscard]] bool has_indices() const { return mode == Mode::max_with_indices || mode == Mode::sample; }
+  [[nodiscard]] bool overlaps() const { return adaptive != 0 || window.overlaps(); }
+};
+
+/// Takes x, and to sample, a uniform number of the widened type for each element of y. Gives y, and perhaps indices.
+struct Pool {
+  Pooling pooling;
+  Extents count;
+
+  [[nodiscard]] const char* name() const;
   [[nodiscard]] ResultSpecs infer(Inputs inputs) const;
   [[nodiscard]] Saved saves(Positions needed) const;
   void vjp(Backward& pass) const;
-  [[nodiscard]] Results decompose(Inputs inputs, Inputs targets) const;
 };
 
-/// Takes dy, and for a maximum x and y as well.
+/// Takes dy, and then the indices if there are any, or x and y for a maximum.
 struct PoolBackward {
-  Pool forward;
-  Size2 image;
+  Pooling pooling;
+  Extents image;
 
-  [[nodiscard]] const char* name() const {
-    return forward.mode == Pool::Mode::max ? "max_pool2d_backward" : "avg_pool2d_backward";
-  }
+  [[nodiscard]] const char* name() const;
   [[nodiscard]] ResultSpecs infer(Inputs inputs) const;
-  [[nodiscard]] Results decompose(Inputs inputs, Inputs targets) const;
+  [[nodiscard]] Saved saves(Positions needed) const;
+  void vjp(Backward& pass) const;
 };
 
 }  // namespace reel::ops

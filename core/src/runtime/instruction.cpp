@@ -25,7 +25,10 @@ std::string to_string(const Instruction& instruction) {
 }
 
 void Key::write_settings(Device device) {
-  write(static_cast<std::int64_t>(device) << 2 | (is_deterministic() ? 2 : 0) | (allows_tf32() ? 1 : 0));
+  // One word, which is what the readers of a recording's key skip. No machine tells larger limits apart.
+  const std::int64_t limit = std::min(conv_workspace_limit().value_or(-1), std::int64_t{1} << 50) + 1;
+  write(limit << 8 | static_cast<std::int64_t>(device) << 3 | (is_autotuning() ? 4 : 0) | (is_deterministic() ? 2 : 0) |
+        (allows_tf32() ? 1 : 0));
 }
 
 void Key::write_op(const Op& op, std::size_t inputs, std::size_t targets, std::size_t results) {

@@ -1,3 +1,4 @@
+#include <reel/core/settings.h>
 #include <reel/internal/layout.h>
 
 #include <algorithm>
@@ -23,20 +24,33 @@ bool is_supported(const Access& operand) {
 KernelPtr convolution(const Instruction& instruction, Effort effort) {
   const auto* op = instruction.op.as<ops::Conv>();
   if (op == nullptr || !std::ranges::all_of(instruction.operands, is_supported)) return nullptr;
+  // cuDNN's engines are for images and volumes, so a signal is an image of one row.
+  const bool is_signal = op->window.rank == 1;
   const auto port = [&](std::size_t operand) {
-    const Shape& shape = instruction.operands[operand].shape;
-    return Port{operand, shape, dense_strides(shape, DimOrder::channels_last(4))};
+    Shape shape = instruction.operands[operand].shape;
+    if (is_signal) shape.insert(2, 1);
+    return Port{operand, shape, dense_strides(shape, DimOrder::channels_last(shape.size()))};
   };
-  const auto [stride, padding, dilation, groups] = op->options;
-  const ConvolutionNode node{port(op->roles().x),     port(op->roles().w),    port(op->roles().y),
-                             {padding.h, padding.w},  {padding.h, padding.w}, {stride.h, stride.w},
-                             {dilation.h, dilation.w}};
+  const auto per_axis = [&](std::int32_t Window::Axis::* member) {
+    Dims values(op->window.all(member));
+    if (is_signal) values.insert(0, Window::Axis{}.*member);
+    return values;
+  };
+  const Dims padding = per_axis(&Window::Axis::padding);
+  const ConvolutionNode node{port(op->roles().x),
+                             port(op->roles().w),
+                             port(op->roles().y),
+                             padding,
+                             padding,
+                             per_axis(&Window::Axis::stride),
+                             per_axis(&Window::Axis::dilation)};
   std::int64_t operand_bytes = 0;
   for (const Access& operand : instruction.operands) operand_bytes += span_bytes(operand);
   // Compiling pays only where there is no fast precompiled engine.
-  return graph_kernel(instruction, node,
-                      {.may_compile = groups > 1, .max_workspace_bytes = kWorkspaceAllowance + 2 * operand_bytes},
-                      effort);
+  const EngineRules rules{
+      .may_compile = op->groups > 1,
+      .max_workspace_bytes = conv_workspace_limit().value_or(kWorkspaceAllowance + 2 * operand_bytes)};
+  return graph_kernel(instruction, node, rules, effort);
 }
 
 }  // namespace reel::cuda::cudnn

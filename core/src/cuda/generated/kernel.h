@@ -84,6 +84,7 @@ GeneratedKernelPtr sequence_kernel(const Instruction& instruction);
 // Each of these serves a group of ops, and returns null for any other.
 GeneratedKernelPtr indexing_kernel(const Instruction& instruction);
 GeneratedKernelPtr pool_kernel(const Instruction& instruction);
+GeneratedKernelPtr patch_kernel(const Instruction& instruction);
 GeneratedKernelPtr scan_kernel(const Instruction& instruction);
 GeneratedKernelPtr sort_kernel(const Instruction& instruction);
 GeneratedKernelPtr scatter_kernel(const Instruction& instruction);
