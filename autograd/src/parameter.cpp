@@ -1,15 +1,17 @@
 #include <reel/autograd/parameter.h>
-#include <reel/core/untaped.h>
+#include <reel/core/shape.h>
 #include <reel/internal/apply.h>
+#include <reel/internal/fail.h>
+#include <reel/internal/layout.h>
 #include <reel/internal/tensor_impl.h>
 
 namespace reel {
 namespace {
 
-Tensor untaped_copy(const Tensor& value) {
+/// No tape follows it back to `value`.
+Tensor checked_view(const Tensor& value) {
   require_floating("Parameter", "the value", value);
-  const Untaped untaped;
-  return value.clone();
+  return detach(value);
 }
 
 bool is_trainable(const Tensor& parameter) { return parameter.defined() && parameter.impl()->trainable; }
@@ -21,8 +23,17 @@ void mark_trainable(const Tensor& parameter, bool trainable) {
 
 }  // namespace
 
-Parameter::Parameter(const Tensor& value) : Tensor(untaped_copy(value)), alive_(std::make_shared<char>()) {
-  set_trainable(true);
+Parameter::Parameter(const Tensor& value) : Parameter(sharing(checked_view(value).clone())) {}
+
+Parameter Parameter::sharing(const Tensor& value) {
+  Parameter parameter;
+  static_cast<Tensor&>(parameter) = checked_view(value);
+  if (!is_dense(value.spec())) {
+    fail("Parameter::sharing: the value {} has strides {}, but must be dense", value.shape(), value.strides());
+  }
+  parameter.alive_ = std::make_shared<char>();
+  parameter.set_trainable(true);
+  return parameter;
 }
 
 bool Parameter::trainable() const { return is_trainable(*this); }

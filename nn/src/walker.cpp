@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 #include <reel/internal/fail.h>
+#include <reel/nn/fields.h>
 
 #include <cstdlib>
 #include <unordered_map>
@@ -43,6 +44,10 @@ void visit_element(Walker& walker, std::size_t index, Node element) {
 
 void report(Walker& walker, Parameter& parameter) {
   if (parameter.defined()) walker.state.slots.push_back({.path = walker.path, .parameter = &parameter});
+}
+
+void report(Walker& walker, ParameterDict& parameters) {
+  for (const auto& entry : parameters) visit_named(walker, entry.name, node_of(parameters[entry.name]));
 }
 
 void report(Walker& walker, Buffer& buffer) {

@@ -15,6 +15,9 @@ class Parameter : public Tensor {
   Parameter() = default;
   /// A new trainable parameter that starts as a copy of the floating tensor `value`, in its layout.
   explicit Parameter(const Tensor& value);
+  /// A new trainable parameter on the storage of the dense `value`. Parameters that share a storage still do so after
+  /// `nn::to` and `nn::clone`.
+  static Parameter sharing(const Tensor& value);
 
   [[nodiscard]] bool trainable() const;
   void set_trainable(bool trainable) const;

@@ -3,7 +3,11 @@
 #include <reel/autograd/parameter.h>
 #include <reel/core/tensor.h>
 
-// The three things a model's state is made of.
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What a model's state is made of.
 namespace reel::nn {
 
 using reel::Parameter;
@@ -16,6 +20,30 @@ class Buffer : public Tensor {
   Buffer() = default;
   /// A new buffer that starts as a copy of `value`.
   explicit Buffer(const Tensor& value);
+  /// A new buffer on the storage of `value`.
+  static Buffer sharing(const Tensor& value);
+};
+
+/// Parameters whose names are known only at run time. They keep the order in which they were inserted.
+class ParameterDict {
+ public:
+  struct Entry {
+    std::string name;
+    Parameter parameter;
+  };
+
+  /// Throws if the name is taken.
+  void insert(std::string name, Parameter parameter);
+  [[nodiscard]] bool contains(std::string_view name) const;
+  /// Throws if there is no such name.
+  const Parameter& operator[](std::string_view name) const;
+  Parameter& operator[](std::string_view name);
+
+  [[nodiscard]] auto begin() const { return entries_.begin(); }
+  [[nodiscard]] auto end() const { return entries_.end(); }
+
+ private:
+  std::vector<Entry> entries_;
 };
 
 /// A member that `nn::train` and `nn::eval` switch.

@@ -109,7 +109,7 @@ constexpr Kind kind_of() {
     static_assert(kAllowed<T>, "reel: a C array cannot be a member of a model. Use std::array");
   } else if constexpr (std::is_const_v<Member> && !std::is_aggregate_v<T>) {
     static_assert(kAllowed<T>, "reel: only settings can be const members of a model. nn::freeze stops training");
-  } else if constexpr (OneOf<T, Parameter, Buffer, Mode>) {
+  } else if constexpr (OneOf<T, Parameter, ParameterDict, Buffer, Mode>) {
     return Kind::state;
   } else if constexpr (kContainerKind<T> != Kind::refused) {
     return kContainerKind<T>;

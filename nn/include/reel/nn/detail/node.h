@@ -36,6 +36,7 @@ void visit_spelled(Walker& walker, const char* spelling, Node member);
 void visit_element(Walker& walker, std::size_t index, Node element);
 
 void report(Walker& walker, Parameter& parameter);
+void report(Walker& walker, ParameterDict& parameters);
 void report(Walker& walker, Buffer& buffer);
 void report(Walker& walker, Mode& mode);
 
