@@ -13,8 +13,8 @@ inline Tensor reduced(const Tensor& losses, Reduction reduction) {
 }
 
 /// A loss has the type of its input, but stays wide under `Autocast`.
-inline Tensor as_loss_of(const Tensor& loss, DType input) {
-  return Autocast::current() == DType::f32 ? loss.to(input) : loss;
-}
+inline DType loss_type(DType input) { return Autocast::current() == DType::f32 ? input : widened(input); }
+
+inline Tensor as_loss_of(const Tensor& loss, DType input) { return loss.to(loss_type(input)); }
 
 }  // namespace reel::detail

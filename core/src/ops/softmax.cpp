@@ -6,6 +6,7 @@
 #include <reel/core/softmax.h>
 #include <reel/internal/apply.h>
 #include <reel/internal/map.h>
+#include <reel/internal/map_sum.h>
 
 namespace reel {
 namespace ops {
@@ -20,17 +21,17 @@ void Softmax::vjp(Backward& pass) const {
 Results Softmax::decompose(Inputs inputs, Inputs /*targets*/) const {
   const Tensor& x = inputs[0];
   const Tensor top = amax(x, dim, {.keepdim = true});
-  const Tensor terms = map_to(widened(x.dtype()), {"shifted_exp"}, [](X a, X b) { return exp(a - b); }, x, top);
-  const Tensor total = sum(terms, dim, {.keepdim = true});
-  if (!log) return {map_to(x.dtype(), {"share"}, [](X a, X b) { return a / b; }, terms, total)};
+  const Tensor total = map_sum({"softmax_total"}, [](X a, X b) { return exp(a - b); }, SumOver{dim, true}, x, top);
+  if (!log) return {map_to(x.dtype(), {"share"}, [](X a, X b, X c) { return exp(a - b) / c; }, x, top, total)};
   return {map_to(x.dtype(), {"log_share"}, [](X a, X b, X c) { return a - b - c; }, x, top, reel::log(total))};
 }
 
 Results SoftmaxBackward::decompose(Inputs inputs, Inputs /*targets*/) const {
   const Tensor& y = inputs[0];
   const Tensor& dy = inputs[1];
-  const DType wide = widened(y.dtype());
-  const Tensor total = sum(forward.log ? dy : dy.to(wide) * y, forward.dim, {.keepdim = true, .dtype = wide});
+  const Tensor total = map_sum(
+      {"product"}, [](X a, X b) { return a * b; }, SumOver{forward.dim, true}, dy,
+      forward.log ? Operand(1) : Operand(y));
   if (forward.log) {
     return {map_to(y.dtype(), {"log_softmax_gradient"}, [](X a, X da, X b) { return da - exp(a) * b; }, y, dy, total)};
   }

@@ -26,4 +26,10 @@ struct SoftmaxBackward {
   [[nodiscard]] Results decompose(Inputs inputs, Inputs targets) const;
 };
 
+/// The `Softmax` that `op` is, or is the backward of. Null for any other op.
+inline const Softmax* softmax_of(const Op& op) {
+  const auto* backward = op.as<SoftmaxBackward>();
+  return backward != nullptr ? &backward->forward : op.as<Softmax>();
+}
+
 }  // namespace reel::ops

@@ -13,7 +13,12 @@ CASES = {
     "cross_entropy ignored": lambda a, b: F.cross_entropy(a, torch.where(b == 1, -100, b)),
     "cross_entropy weighted": F.cross_entropy,
     "cross_entropy everything": lambda a, b, c: F.cross_entropy(a, b, c, ignore_index=2, label_smoothing=0.2),
-    "cross_entropy soft weighted": lambda a, b, c: F.cross_entropy(a, b, c, reduction="none", label_smoothing=0.1),
+    "cross_entropy soft constant": F.cross_entropy,
+    **variants(
+        lambda a, b, c: F.cross_entropy(a, b, c, reduction="none", label_smoothing=0.1),
+        "cross_entropy soft weighted",
+        "cross_entropy soft map",
+    ),
     "nll_loss weighted": lambda a, b, c: F.nll_loss(a, b, c, ignore_index=0, reduction="none"),
     "mse_loss none": lambda a, b: F.mse_loss(a, b, reduction="none"),
     "l1_loss sum": lambda a, b: F.l1_loss(a, b, reduction="sum"),

@@ -8,6 +8,8 @@ struct BatchNormOptions {
   bool training = false;
   double momentum = 0.1;
   double eps = 1e-5;
+  /// Gives each element of a sample statistics of its own. The other tensors then have the shape of a sample.
+  bool per_activation = false;
 };
 
 /// Normalizes each channel of `x` [N, C, ...]. The other tensors are [C], and any may be undefined, except that

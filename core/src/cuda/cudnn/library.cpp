@@ -13,7 +13,7 @@ namespace reel::cuda::cudnn {
 namespace {
 
 KernelPtr first_that_serves(const Instruction& instruction, Effort effort) {
-  for (const auto make : {convolution, attention, row_norm}) {
+  for (const auto make : {convolution, attention, norm_parameters, row_norm}) {
     if (KernelPtr kernel = make(instruction, effort)) return kernel;
   }
   for (const auto make : {activation, dropout, recurrent, ctc}) {

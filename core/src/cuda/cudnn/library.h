@@ -18,6 +18,7 @@ KernelPtr kernel_for_layer(const Instruction& instruction, Effort effort);
 // throws `Unsupported`.
 KernelPtr convolution(const Instruction& instruction, Effort effort);
 KernelPtr attention(const Instruction& instruction, Effort effort);
+KernelPtr norm_parameters(const Instruction& instruction, Effort effort);
 KernelPtr row_norm(const Instruction& instruction, Effort effort);
 KernelPtr activation(const Instruction& instruction);
 KernelPtr dropout(const Instruction& instruction);

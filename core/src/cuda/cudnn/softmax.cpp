@@ -1,13 +1,11 @@
 #include "ops/softmax.h"
 
-#include <reel/internal/layout.h>
-
 #include "cuda/cudnn/library.h"
+#include "ops/lines.h"
 
 namespace reel::cuda::cudnn {
 namespace {
 
-/// Any dense tensor is [outer, classes, inner] in memory, where inner is the stride of its classes.
 struct Descriptors {
   TensorDescriptor data;
   cudnnSoftmaxAlgorithm_t algorithm;
@@ -20,10 +18,10 @@ struct Descriptors {
         blend(instruction.operands[0].dtype == DType::f64),
         description(to_string(instruction)) {
     const Access& x = instruction.operands[0];
-    const std::int64_t classes = x.shape[op.dim];
-    const std::int64_t inner = classes == 1 ? 1 : x.strides[op.dim];
-    data = describe(x.dtype, CUDNN_TENSOR_NCHW, {numel(x.shape) / (classes * inner), classes, inner, 1});
-    mode = inner == 1 ? CUDNN_SOFTMAX_MODE_INSTANCE : CUDNN_SOFTMAX_MODE_CHANNEL;
+    const ops::Lines lines = ops::Lines::along(x, op.dim);
+    if (lines.are_few_and_long()) throw Unsupported(description);
+    data = describe(x.dtype, CUDNN_TENSOR_NCHW, {lines.outer, lines.length, lines.inner, 1});
+    mode = lines.inner == 1 ? CUDNN_SOFTMAX_MODE_INSTANCE : CUDNN_SOFTMAX_MODE_CHANNEL;
   }
 };
 

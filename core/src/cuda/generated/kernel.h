@@ -95,6 +95,7 @@ GeneratedKernelPtr recurrent_kernel(const Instruction& instruction);
 GeneratedKernelPtr norm_kernel(const Instruction& instruction);
 GeneratedKernelPtr softmax_kernel(const Instruction& instruction);
 GeneratedKernelPtr attention_kernel(const Instruction& instruction);
+GeneratedKernelPtr class_loss_kernel(const Instruction& instruction);
 
 /// The name of the element type in kernels/element.h.
 std::string_view element_type(DType dtype);

@@ -1,10 +1,9 @@
 #pragma once
 
+#include <reel/core/loss_reduction.h>
 #include <reel/core/tensor.h>
 
 namespace reel {
-
-enum class Reduction : std::uint8_t { none, sum, mean };
 
 struct CrossEntropyOptions {
   Reduction reduction = Reduction::mean;

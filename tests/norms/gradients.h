@@ -1,0 +1,48 @@
+#pragma once
+
+#include <reel/autograd.h>
+
+#include <functional>
+#include <vector>
+
+#include "support/testing.h"
+
+namespace reel::testing {
+
+using Tensors = std::vector<Tensor>;
+using Function = std::function<Tensor(const Tensors&)>;
+
+/// The result of `function`, and then the gradients, by each of the `inputs`, of a weighted sum of it.
+inline Tensors result_and_gradients(const Function& function, const Tensors& inputs) {
+  LossScale scale{{.init_scale = 1}};
+  Tape tape;
+  for (const Tensor& input : inputs) tape.watch(input);
+  const Tensor y = function(inputs);
+  // Small multiples of a quarter, which every type holds exactly.
+  const Tensor weights = (arange(y.numel(), {.device = y.device()}) * 5 % 7 - 2).view(y.shape()) / 4;
+  const Gradients gradients = tape.backward(sum(y * weights.to(widened(y.dtype()))), scale);
+  Tensors all{y};
+  for (const Tensor& input : inputs) all.push_back(gradients[input]);
+  return all;
+}
+
+/// Checks the result and the gradients against f64 on the CPU, to within `share` of the largest element of each.
+inline void check_against_f64(const Function& function, const Tensors& inputs, double share, int calls = 1) {
+  Tensors exact_inputs;
+  for (const Tensor& input : inputs) exact_inputs.push_back(input.to(Device::cpu, DType::f64).clone());
+  const Tensors exact = result_and_gradients(function, exact_inputs);
+  for (int call = 0; call < calls; ++call) {
+    const Tensors actual = result_and_gradients(function, inputs);
+    for (std::size_t i = 0; (call == 0 || call == calls - 1) && i < exact.size(); ++i) {
+      CAPTURE(call);
+      CAPTURE(i);
+      const double largest = std::max(amax(abs(exact[i])).item<double>(), 1e-3);
+      CHECK_CLOSE_TOL(actual[i], exact[i], Tolerance{.absolute = share * largest});
+    }
+  }
+}
+
+/// Enough calls on a GPU for an op to start on cuDNN and end on the winner of the race with Reel's own kernel.
+inline int calls_to_race() { return default_device() == Device::cuda ? 10 : 1; }
+
+}  // namespace reel::testing
