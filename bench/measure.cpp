@@ -26,8 +26,7 @@ class Trainer {
       : name_(workload.name),
         model_(workload.model()),
         optimizer_(workload.optimizer(nn::parameters(model_))),
-        images_(randn(workload.images).channels_last()),
-        labels_(randint(workload.classes, {workload.images[0]})),
+        batch_(workload.batches.draw(workload.batches.shape, workload.batches.classes)),
         step_(examples::training_step(compute, std::cref(model_), *optimizer_)) {}
   Trainer(const Trainer&) = delete;
   Trainer& operator=(const Trainer&) = delete;
@@ -36,7 +35,7 @@ class Trainer {
   double run(std::int64_t steps) {
     synchronize();
     const examples::Stopwatch stopwatch;
-    for (std::int64_t step = 0; step < steps; ++step) loss_ = step_(images_, labels_);
+    for (std::int64_t step = 0; step < steps; ++step) loss_ = step_(batch_.inputs, batch_.targets);
     synchronize();
     return stopwatch.seconds() / static_cast<double>(steps);
   }
@@ -51,8 +50,7 @@ class Trainer {
   std::string_view name_;
   nn::Sequential model_;
   std::unique_ptr<optim::Optimizer> optimizer_;
-  Tensor images_;
-  Tensor labels_;
+  data::Batch batch_;
   examples::Step step_;
   Tensor loss_;
 };

@@ -7,7 +7,7 @@ target_link_libraries(reel_examples_common
   PUBLIC reel::reel CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE ${CMAKE_DL_LIBS})
 # CLI11 takes several times as long to build with optimization, and runs once.
-set_source_files_properties(common/command_line.cpp common/options.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(common/command_line.cpp common/options.cpp gradient_check.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 find_package(CURL 7.85 QUIET)
 find_package(LibArchive QUIET)

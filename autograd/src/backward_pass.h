@@ -24,7 +24,8 @@ class BackwardPass final : private Backward {
   /// Whether a gradient will pass through a tensor of `dtype`.
   [[nodiscard]] bool crosses(DType dtype) const;
 
-  void run(Tensor seed, bool retain, const Sink& sink);
+  /// `scale` is the factor in `seed`, or undefined if that is 1.
+  void run(Tensor seed, const Tensor& scale, bool retain, const Sink& sink);
 
  private:
   [[nodiscard]] std::size_t input_count() const override { return node_->input_count; }
@@ -36,8 +37,6 @@ class BackwardPass final : private Backward {
   void give(std::size_t input, Tensor gradient) override;
   void give_part(std::size_t input, Tensor gradient, const Placement& placement) override;
 
-  [[nodiscard]] std::span<TapeRecord::Edge> inputs_of(const TapeRecord::Node& node) const;
-  [[nodiscard]] std::span<TapeRecord::Edge> results_of(const TapeRecord::Node& node) const;
   [[nodiscard]] const TapeRecord::Edge& edge(std::size_t position) const;
   [[nodiscard]] const TensorSpec& spec_at(std::size_t position) const;
   [[nodiscard]] const Tensor& saved_at(std::size_t position) const;
@@ -45,7 +44,10 @@ class BackwardPass final : private Backward {
 
   void mark_live_values();
   void deliver_from(std::int32_t first_value, const Sink& sink);
+  void run_hooks_from(std::int32_t first_value);
+  [[nodiscard]] Tensor hooked(const Tensor& gradient, const GradientHook& hook) const;
   void run_node(const TapeRecord::Node& node, const Sink& sink);
+  void recompute_stretch_up_to(const TapeRecord::Node& node);
 
   TapeRecord& tape_;
   std::int32_t loss_;
@@ -55,7 +57,11 @@ class BackwardPass final : private Backward {
   std::vector<bool> live_;
   std::vector<GradientSum> gradients_;
   const TapeRecord::Node* node_ = nullptr;
-  Results result_gradients_;
+  std::vector<Tensor> result_gradients_;
+  Tensor scale_;
+  /// The hooks of this value and of later ones have run.
+  std::int32_t first_hooked_;
+  std::uint64_t recomputed_stretch_ = 0;
 };
 
 }  // namespace reel

@@ -94,7 +94,8 @@ Gradients Tape::run_backward(const Tensor& loss, LossScale* scale, const Backwar
   std::vector<std::uint64_t> ids;
   std::vector<Tensor> gradients;
   const Tensor seed = empty_like(loss);
-  pass.run(scale != nullptr ? seed.copy_(scale->scale_) : seed.fill_(1), options.retain,
+  const Tensor factor = scale != nullptr ? scale->scale_ : Tensor();
+  pass.run(factor.defined() ? seed.copy_(factor) : seed.fill_(1), factor, options.retain,
            [&](const Tensor& x, Tensor gradient) {
              if (options.on_gradient && gradient.defined()) {
                if (scale != nullptr) scale->unscale({&gradient, 1}, overflow);

@@ -34,23 +34,17 @@ CLI::Validator count_from(int least) {
   return {check, ""};
 }
 
-int run_program(CLI::App& app, int argc, char** argv, const std::function<void(const Compute&)>& body) {
+int run_on_device(CLI::App& app, int argc, char** argv, const std::function<void()>& body) {
   std::string device = "auto";
-  std::string precision;
-  bool eager = false;
   app.add_option("--device", device, "Where to compute; auto is the GPU if there is one")
       ->check(CLI::IsMember({"auto", "cpu", "cuda"}))
       ->option_text("auto|cpu|cuda");
-  app.add_option("--precision", precision, "By default bf16 on the GPU and fp32 on the CPU")
-      ->check(CLI::IsMember({"fp32", "bf16", "fp16"}))
-      ->option_text("fp32|bf16|fp16");
-  app.add_flag("--eager", eager, "Launch each op by itself, without compile");
   app.get_formatter()->column_width(32);
 
   try {
     app.parse(argc, argv);
     set_default_device(parse_device(device));
-    body({.precision = precision_named(precision), .eager = eager});
+    body();
     return 0;
   } catch (const CLI::Success& request_for_help) {
     return app.exit(request_for_help);
@@ -60,6 +54,16 @@ int run_program(CLI::App& app, int argc, char** argv, const std::function<void(c
     fmt::print(stderr, "{}: {}\n", app.get_name(), error.what());
   }
   return 1;
+}
+
+int run_program(CLI::App& app, int argc, char** argv, const std::function<void(const Compute&)>& body) {
+  std::string precision;
+  bool eager = false;
+  app.add_option("--precision", precision, "By default bf16 on the GPU and fp32 on the CPU")
+      ->check(CLI::IsMember({"fp32", "bf16", "fp16"}))
+      ->option_text("fp32|bf16|fp16");
+  app.add_flag("--eager", eager, "Launch each op by itself, without compile");
+  return run_on_device(app, argc, argv, [&] { body({.precision = precision_named(precision), .eager = eager}); });
 }
 
 }  // namespace reel::examples

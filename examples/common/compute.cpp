@@ -1,5 +1,6 @@
 #include "common/compute.h"
 
+#include <fmt/core.h>
 #include <reel/autograd.h>
 #include <reel/core.h>
 
@@ -18,18 +19,30 @@ std::string_view Compute::precision_name() const {
   return precision == DType::f16 ? "fp16" : "fp32";
 }
 
-Step training_step(const Compute& compute, Classifier net, optim::Optimizer& optimizer,
-                   const CrossEntropyOptions& loss_options) {
+std::string describe(const Compute& compute) {
+  return fmt::format("on {} in {}, {}", device_name(default_device()), compute.precision_name(),
+                     compute.eager ? "eager" : "compiled");
+}
+
+Step descent_step(const Compute& compute, Step loss_of, optim::Optimizer& optimizer) {
   // Small gradients would underflow in f16. bf16 has the range of f32, and needs no scale.
   const auto scale = compute.precision == DType::f16 ? std::make_shared<LossScale>() : nullptr;
-  auto step = [=, net = std::move(net), &optimizer](const Tensor& images, const Tensor& labels) {
+  auto step = [=, loss_of = std::move(loss_of), &optimizer](const Tensor& inputs, const Tensor& targets) {
     Autocast scope{compute.precision};
     Tape tape;
-    Tensor loss = cross_entropy(net(images), labels, loss_options);
+    Tensor loss = loss_of(inputs, targets);
     optimizer.step(scale ? tape.backward(loss, *scale) : tape.backward(loss));
     return loss;
   };
   return compile_unless_eager(compute, std::move(step));
+}
+
+Step training_step(const Compute& compute, Classifier net, optim::Optimizer& optimizer,
+                   const CrossEntropyOptions& loss_options) {
+  auto loss_of = [=, net = std::move(net)](const Tensor& images, const Tensor& labels) {
+    return cross_entropy(net(images), labels, loss_options);
+  };
+  return descent_step(compute, std::move(loss_of), optimizer);
 }
 
 Step evaluation_step(const Compute& compute, Classifier net) {

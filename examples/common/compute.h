@@ -4,6 +4,7 @@
 #include <reel/optim/optimizer.h>
 
 #include <functional>
+#include <string>
 #include <string_view>
 
 namespace reel::examples {
@@ -18,6 +19,9 @@ struct Compute {
   [[nodiscard]] std::string_view precision_name() const;
 };
 
+/// Such as "on CPU in fp32, compiled".
+std::string describe(const Compute& compute);
+
 /// Maps images to logits. Pass a model as `std::cref(net)`.
 using Classifier = std::function<Tensor(const Tensor& images)>;
 /// Maps a batch to one number, which stays on the device.
@@ -25,7 +29,10 @@ using Step = std::function<Tensor(const Tensor& images, const Tensor& labels)>;
 
 Step compile_unless_eager(const Compute& compute, Step step);
 
-/// Forward pass, cross-entropy, backward pass and update. The step returns its loss, and refers to `optimizer`.
+/// Forward pass, backward pass and update. The step returns its loss, and refers to `optimizer`.
+Step descent_step(const Compute& compute, Step loss_of, optim::Optimizer& optimizer);
+
+/// The same, for the cross-entropy of a classifier.
 Step training_step(const Compute& compute, Classifier net, optim::Optimizer& optimizer,
                    const CrossEntropyOptions& loss_options = {});
 

@@ -16,12 +16,17 @@ int run_example(const Example& example, int argc, char** argv) {
         ->transform(count_from(least))
         ->option_text("N");
   };
+  const char* data_meaning = example.reads_text ? "Any text file" : "The data set's folder";
   const CLI::Option* data =
-      app.add_option("--data", options.data, fmt::format("The data set's folder (default: {})", options.data))
-          ->option_text("DIR");
-  app.add_flag("--download", options.download, "First fetch the data set into its folder, and check its hash");
+      app.add_option("--data", options.data, fmt::format("{} (default: {})", data_meaning, options.data))
+          ->option_text(example.reads_text ? "FILE" : "DIR");
+  if (example.reads_text) {
+    add_count("--sample", options.sample, 1, "Bytes to write after training");
+  } else {
+    app.add_flag("--download", options.download, "First fetch the data set into its folder, and check its hash");
+  }
   add_count("--epochs", options.epochs, 1, "Passes over the training set");
-  add_count("--batch-size", options.batch_size, 1, "Images in a step; the learning rate follows it");
+  add_count("--batch-size", options.batch_size, 1, "Samples in a step");
   add_count("--seed", options.seed, 0, "Decides the weights, the order and the augmentation");
   if (!options.output.empty()) {
     app.add_option("--output", options.output, fmt::format("The folder for pictures (default: {})", options.output))

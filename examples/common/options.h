@@ -19,6 +19,8 @@ struct Options {
   bool json = false;
   /// The folder for pictures. An example that writes none leaves it empty, and has no such flag.
   std::string output{};
+  /// The bytes that a language model writes.
+  std::int64_t sample = 400;
   Compute compute{};
 };
 
@@ -27,6 +29,8 @@ struct Example {
   /// For `download`, if it is not `name`.
   std::string data_set{};
   std::string description{};
+  /// Whether its data is one text file, for which there is nothing to download.
+  bool reads_text = false;
   Options defaults{};
   void (*train)(const Options& options) = nullptr;
 };

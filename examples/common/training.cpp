@@ -13,26 +13,32 @@
 namespace reel::examples {
 
 void announce(const Options& options, std::string_view set_name, const data::Splits& set) {
-  fmt::print("{}: {} training and {} test images, on {} in {}, {}\n", set_name, set.train.size(), set.test.size(),
-             device_name(default_device()), options.compute.precision_name(),
-             options.compute.eager ? "eager" : "compiled");
+  fmt::print("{}: {} training and {} test images, {}\n", set_name, set.train.size(), set.test.size(),
+             describe(options.compute));
   std::fflush(stdout);
+}
+
+std::string epoch_label(std::int64_t epoch, std::int64_t epochs) {
+  return fmt::format("epoch {:{}}/{}", epoch, std::to_string(epochs).size(), epochs);
+}
+
+double train_epochs(const Options& options, data::Loader& batches, const Step& step) {
+  const Stopwatch stopwatch;
+  for (std::int64_t epoch = 1; epoch <= options.epochs; ++epoch) {
+    ProgressBar progress{epoch_label(epoch, options.epochs), batches.size()};
+    for (auto [images, labels] : batches) progress.advance(step(images, labels));
+  }
+  synchronize();
+  return stopwatch.seconds();
 }
 
 double train_epochs(const Options& options, data::Loader& batches, const Step& step, optim::Optimizer& optimizer,
                     const optim::WarmupCosine& schedule) {
-  const Stopwatch stopwatch;
-  const std::size_t digits = std::to_string(options.epochs).size();
   std::int64_t steps_done = 0;
-  for (std::int64_t epoch = 1; epoch <= options.epochs; ++epoch) {
-    ProgressBar progress{fmt::format("epoch {:{}}/{}", epoch, digits, options.epochs), batches.size()};
-    for (auto [images, labels] : batches) {
-      optimizer.set_lr(schedule(steps_done++));
-      progress.advance(step(images, labels));
-    }
-  }
-  synchronize();
-  return stopwatch.seconds();
+  return train_epochs(options, batches, [&](const Tensor& images, const Tensor& labels) {
+    optimizer.set_lr(schedule(steps_done++));
+    return step(images, labels);
+  });
 }
 
 double accuracy(const Compute& compute, Classifier net, const data::Dataset& set) {

@@ -16,8 +16,12 @@ namespace reel::examples {
 /// Says what is about to be trained, and how.
 void announce(const Options& options, std::string_view set_name, const data::Splits& set);
 
-/// Calls `step` on every batch of every epoch, at the rates of `schedule`. Returns the seconds until the device is
-/// done.
+/// Such as "epoch  3/20".
+std::string epoch_label(std::int64_t epoch, std::int64_t epochs);
+
+/// Calls `step` on every batch of every epoch. Returns the seconds until the device is done.
+double train_epochs(const Options& options, data::Loader& batches, const Step& step);
+/// The same, at the rates of `schedule`.
 double train_epochs(const Options& options, data::Loader& batches, const Step& step, optim::Optimizer& optimizer,
                     const optim::WarmupCosine& schedule);
 

@@ -13,7 +13,7 @@ def main():
     padding = torch.tensor([[False] * 5, [False, False, False, True, True]])
     bias = torch.randn(4, 3, 5)
     causal = torch.ones(3, 3, dtype=torch.bool).triu(1)
-    tensors = {"x": x, "memory": memory, "narrow": narrow, "padding": padding, "bias": bias}
+    tensors = {"x": x, "memory": memory, "narrow input": narrow, "padding": padding, "bias": bias}
 
     def record(name, layer, run):
         for parameter in layer.parameters():

@@ -1,1 +1,1 @@
-reel_add_test(autograd DEPS reel::optim)
+reel_add_test(autograd DEPS reel::nn reel::optim)

@@ -1,4 +1,5 @@
 #include <reel/autograd.h>
+#include <reel/nn.h>
 
 #include "support/testing.h"
 
@@ -48,4 +49,32 @@ TEST_CASE("gradcheck refuses a call that would check nothing") {
 DEVICE_TEST("gradcheck refuses a function that captures its input, which it would otherwise pass unchecked") {
   const Parameter weight{ones({2}, {.dtype = DType::f64})};
   CHECK_ERROR(gradcheck([&](const Tensor&) { return detach(weight) * weight; }, {weight}), "must use the argument");
+}
+
+DEVICE_TEST("gradgradcheck fails a gradient that is right only to first order") {
+  const auto tangent_of_square = [](const Tensor& a) { return detach(a) * (2 * a - detach(a)); };
+  CHECK(gradcheck(tangent_of_square, {ones({2})}));
+  CHECK_FALSE(gradgradcheck(tangent_of_square, {ones({2})}));
+  CHECK(gradgradcheck([](const Tensor& a, const Tensor& rows) { return index(a * a, {rows}); },
+                      {ones({2}), tensor({1})}));
+}
+
+DEVICE_TEST("gradcheck of a model names the wrong parameter, and leaves the model alone") {
+  struct Net {
+    nn::Linear first{3, 4};
+    nn::BatchNorm1d norm{4};
+    nn::Dropout drop;
+  } net;
+  const Tensor x = randn({5, 3});
+  const auto right = [](Net& model, const Tensor& input) { return tanh(model.norm(model.first(input))); };
+  CHECK(nn::gradcheck(net, right, {x}));
+  CHECK_SAME(net.norm.running_mean, zeros({4}));
+  CHECK(net.first.weight.dtype() == DType::f32);
+
+  const auto leaking = [&](Net& model) { return model.first(x.to(DType::f64)) + detach(model.norm.bias); };
+  CHECK(nn::gradcheck(net, leaking, {}, {.max_elements = 2}).input_name == "norm.bias");
+  net.norm.bias.set_trainable(false);
+  CHECK(nn::gradcheck(net, leaking, {}));
+  CHECK_ERROR(nn::gradcheck(net, [](Net& model, const Tensor& input) { return model.drop(input); }, {x}),
+              "different results");
 }

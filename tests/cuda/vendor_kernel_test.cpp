@@ -24,6 +24,17 @@ std::vector<Layer> layers() {
   return {
       {[=](const Tensor& x) { return conv2d(x, filters(x)); },
        {"cudnn conv2d", "cudnn conv2d_input_gradient", "cudnn conv2d_weight_gradient"}},
+      {[](const Tensor& x) { return conv1d(x.flatten(2), x.flatten(2).narrow(2, 0, 3)); },
+       {"cudnn conv1d", "cudnn conv1d_input_gradient", "cudnn conv1d_weight_gradient"}},
+      {[=](const Tensor& x) { return conv3d(x.unsqueeze(2), filters(x).unsqueeze(2)); },
+       {"cudnn conv3d", "cudnn conv3d_input_gradient", "cudnn conv3d_weight_gradient"}},
+      {[=](const Tensor& x) { return conv_transpose2d(x, filters(x).transpose(0, 1), {}, {.stride = 2}); },
+       {"cudnn conv_transpose2d", "cudnn conv2d", "cudnn conv2d_weight_gradient"}},
+      {[](const Tensor& x) { return max_pool1d(x.flatten(2), 2); }, {"cudnn max_pool1d", "cudnn max_pool1d_backward"}},
+      {[](const Tensor& x) { return avg_pool3d(x.unflatten(2, {2, 3}), 2); },
+       {"cudnn avg_pool3d", "cudnn avg_pool3d_backward"}},
+      {[](const Tensor& x) { return clipped_relu(x, 2); }, {"cudnn clipped_relu", "cudnn clipped_relu_backward"}},
+      {[](const Tensor& x) { return elu(x); }, {"cudnn elu", "cudnn elu_backward"}},
       {[=](const Tensor& x) { return normalize(x, true); }, {"cudnn batch_norm", "cudnn batch_norm_backward"}},
       {[=](const Tensor& x) { return normalize(x, false); }, {"cudnn batch_norm_inference"}},
       {[](const Tensor& x) { return dropout(x); }, {"cudnn dropout", "cudnn dropout_backward"}},
@@ -31,7 +42,7 @@ std::vector<Layer> layers() {
       {[](const Tensor& x) { return avg_pool2d(x, 3); }, {"cudnn avg_pool2d", "cudnn avg_pool2d_backward"}},
       {[](const Tensor& x) { return adaptive_avg_pool2d(x, 1); }, {"cudnn avg_pool2d", "cudnn avg_pool2d_backward"}},
       {[](const Tensor& x) { return softmax(x, 1); }, {"cudnn softmax", "cudnn softmax_backward"}},
-      {[](const Tensor& x) { return cross_entropy(x.flatten(1), zeros({8}, {.dtype = DType::i64})); },
+      {[](const Tensor& x) { return log_softmax(x.flatten(1), 1); },
        {"cudnn log_softmax", "cudnn log_softmax_backward"}},
       {[](const Tensor& x) { return relu(x); }, {"cudnn relu", "cudnn relu_backward"}},
       {[](const Tensor& x) { return sigmoid(x); }, {"cudnn sigmoid", "cudnn sigmoid_backward"}},
@@ -41,6 +52,7 @@ std::vector<Layer> layers() {
 }
 
 CUDA_TEST("each layer runs its library's primitive, forward and backward") {
+  set_autotuning(false);  // Otherwise a hot op may go to a faster kernel of Reel's.
   for (const DType dtype : {DType::f64, DType::f32, DType::bf16, DType::f16}) {
     for (const Layer& layer : layers()) {
       const Tensor x = randn({8, 16, 6, 6}, {.dtype = dtype}).channels_last();
@@ -59,6 +71,7 @@ CUDA_TEST("each layer runs its library's primitive, forward and backward") {
       }
     }
   }
+  set_autotuning(true);
 }
 
 CUDA_TEST("a replayed step launches no kernel from the host") {

@@ -15,6 +15,16 @@ namespace reel::testing {
 
 std::string Outcome::last_line() const { return out.substr(out.rfind('\n', out.size() - 2) + 1); }
 
+nlohmann::json Outcome::json() const {
+  REQUIRE_MESSAGE(exit_code == 0, err);
+  return nlohmann::json::parse(last_line());
+}
+
+double Outcome::last_loss() const {
+  REQUIRE_MESSAGE(exit_code == 0, err);
+  return std::stod(out.substr(out.rfind("loss ") + 5));
+}
+
 Outcome run_in(const std::string& dir, std::vector<std::string> command) {
   command[0] = std::filesystem::read_symlink("/proc/self/exe").replace_filename(command[0]);
   std::vector<char*> arguments;

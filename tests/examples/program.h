@@ -1,5 +1,6 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,10 @@ struct Outcome {
   std::string err{};
 
   [[nodiscard]] std::string last_line() const;
+  // These two require that it succeeded.
+  [[nodiscard]] nlohmann::json json() const;
+  /// The mean loss that the last progress line shows.
+  [[nodiscard]] double last_loss() const;
 };
 
 /// Runs `command[0]`, a program that lies beside this one, in `dir` and on this thread's default device.

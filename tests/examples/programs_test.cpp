@@ -16,22 +16,11 @@ using Json = nlohmann::json;
 
 bool contains(const std::string& text, const std::string& part) { return text.find(part) != std::string::npos; }
 
-Json json_of(const Outcome& outcome) {
-  REQUIRE_MESSAGE(outcome.exit_code == 0, outcome.err);
-  return Json::parse(outcome.last_line());
-}
-
-/// The mean loss that the last progress line shows.
-double last_loss(const Outcome& outcome) {
-  REQUIRE_MESSAGE(outcome.exit_code == 0, outcome.err);
-  return std::stod(outcome.out.substr(outcome.out.rfind("loss ") + 5));
-}
-
 DEVICE_TEST("mnist learns from its default folder, and ends with its results in JSON") {
   const TempDir dir;
   write_tiny_mnist(dir / "datasets/mnist", 100);
   const Outcome outcome = run_in(dir.path(), {"mnist", "--epochs", "4", "--batch-size", "20", "--json"});
-  const Json results = json_of(outcome);
+  const Json results = outcome.json();
   CHECK(results["test_accuracy"].get<double>() >= 0.9);
   CHECK(results["test_accuracy"].get<double>() <= 1);
   CHECK(results["train_seconds"].get<double>() > 0);
@@ -51,7 +40,7 @@ DEVICE_TEST("mnist learns in each precision, and eagerly") {
     std::vector<std::string> command{"mnist",           "--data",      "my data", "--epochs=6",
                                      "--batch-size=10", "--precision", precision, "--json"};
     if (precision == "fp32") command.emplace_back("--eager");
-    const Json results = json_of(run_in(dir.path(), command));
+    const Json results = run_in(dir.path(), command).json();
     CHECK(results["precision"] == precision);
     CHECK(results["eager"] == (precision == "fp32"));
     CHECK(results["test_accuracy"].get<double>() >= 0.8);
@@ -62,7 +51,7 @@ TEST_CASE("the seed decides a run") {
   const TempDir dir;
   write_tiny_mnist(dir.path(), 10);
   const auto loss_with = [&](const char* seed) {
-    return last_loss(run_in(dir.path(), {"mnist", "--data", ".", "--epochs", "1", "--device", "cpu", "--seed", seed}));
+    return run_in(dir.path(), {"mnist", "--data", ".", "--epochs", "1", "--device", "cpu", "--seed", seed}).last_loss();
   };
   const double loss = loss_with("10");
   CHECK(loss_with("010") == loss);
@@ -73,11 +62,11 @@ DEVICE_TEST("cifar10 trains with a batch size above the size of the set") {
   const TempDir dir;
   write_tiny_cifar10(dir / "datasets/cifar-10");
   const Outcome outcome = run_in(dir.path(), {"cifar10", "--epochs", "1", "--json"});
-  const Json results = json_of(outcome);
+  const Json results = outcome.json();
   CHECK(results["dataset"] == "CIFAR-10");
   CHECK(results["device"].get<std::string>() == to_string(default_device()));
   CHECK(contains(outcome.out, "5 training and 1 test images"));
-  CHECK(last_loss(outcome) == doctest::Approx(2.3).epsilon(0.3));  // ln 10, as it has learnt nothing yet.
+  CHECK(outcome.last_loss() == doctest::Approx(2.3).epsilon(0.3));  // ln 10, as it has learnt nothing yet.
 }
 
 TEST_CASE("--help names every flag") {
@@ -137,7 +126,7 @@ TEST_CASE("--download keeps nothing that has the wrong hash" * doctest::skip(!RE
 }
 
 DEVICE_TEST("reel_bench prints the fields of its peers") {
-  const Json result = json_of(run_in(".", {"reel_bench", "mlp"}));
+  const Json result = run_in(".", {"reel_bench", "mlp"}).json();
   CHECK(result["workload"] == "mlp");
   CHECK(result["mode"] == "reel_compile");
   CHECK(result["step_ms"].get<double>() > 0);
@@ -150,7 +139,7 @@ DEVICE_TEST("reel_bench prints the fields of its peers") {
 
 DEVICE_TEST("reel_bench --steps runs each workload untimed") {
   const Outcome outcome = run_in(".", {"reel_bench", "mlp", "mnist_cnn", "--eager", "--steps", "2"});
-  const Json last = json_of(outcome);
+  const Json last = outcome.json();
   CHECK(Json::parse(outcome.out.substr(0, outcome.out.find('\n')))["workload"] == "mlp");
   CHECK(last["workload"] == "mnist_cnn");
   CHECK(last["mode"] == "reel_eager");

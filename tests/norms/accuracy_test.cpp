@@ -3,7 +3,7 @@
 #include <cmath>
 #include <map>
 
-#include "norms/gradients.h"
+#include "support/gradients.h"
 
 namespace reel::testing {
 namespace {
@@ -59,7 +59,8 @@ DEVICE_TEST("the default eps of RMS norm is that of the type it computes in") {
 
 DEVICE_TEST("cross-entropy shares its gradient between huge equal logits") {
   const Tensor logits = tensor({{1e20f, 1e20f, 0.f}});
-  const Tensors outcome = result_and_gradients([](const Tensors& t) { return cross_entropy(t[0], tensor({0})); }, {logits});
+  const Tensors outcome =
+      result_and_gradients([](const Tensors& t) { return cross_entropy(t[0], tensor({0})); }, {logits});
   CHECK_CLOSE(outcome[0], tensor(std::log(2.f)));
   CHECK_CLOSE(outcome[1], tensor({{0.25f, -0.25f, 0.f}}));  // The loss has the weight -1/2.
 }

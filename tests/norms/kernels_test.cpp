@@ -1,6 +1,6 @@
 #include <reel/nn/loss.h>
 
-#include "norms/gradients.h"
+#include "support/gradients.h"
 #include "support/kernels.h"
 
 namespace reel::testing {
@@ -25,7 +25,8 @@ CUDA_TEST("layer, RMS and instance norm run on cuDNN") {
   for (const DType dtype : {DType::f32, DType::bf16, DType::f16}) {
     const Tensor rows = randn({32, 64}, {.dtype = dtype});
     const Tensor image = randn({4, 64, 8, 8}, {.dtype = dtype}).channels_last();
-    check_runs("cudnn layer_norm", [](const Tensors& t) { return layer_norm(t[0], {64}, t[1], t[2]); }, {rows, ones({64}), zeros({64})});
+    check_runs("cudnn layer_norm", [](const Tensors& t) { return layer_norm(t[0], {64}, t[1], t[2]); },
+               {rows, ones({64}), zeros({64})});
     check_runs("cudnn layer_norm", [](const Tensors& t) { return layer_norm(t[0], {64}); }, {rows});
     check_runs("cudnn rms_norm", [](const Tensors& t) { return rms_norm(t[0], {64}, t[1]); }, {rows, ones({64})});
     check_runs("cudnn instance_norm", [](const Tensors& t) { return instance_norm(t[0]); }, {image});
@@ -51,7 +52,8 @@ CUDA_TEST("local response norm runs on cuDNN where its window is the same") {
     const Tensor x = randn({4, 16, 6, 6}, {.dtype = dtype});
     for (const Tensor& input : {x, x.channels_last()}) {
       check_runs("cudnn local_response_norm", [](const Tensors& t) { return local_response_norm(t[0], 5); }, {input});
-      check_runs("decomposed local_response_norm", [](const Tensors& t) { return local_response_norm(t[0], 4); }, {input});
+      check_runs("decomposed local_response_norm", [](const Tensors& t) { return local_response_norm(t[0], 4); },
+                 {input});
     }
   }
 }

@@ -1,5 +1,8 @@
+#include <reel/autograd.h>
 #include <reel/nn.h>
+
 #include <reel/optim.h>
+#include <cmath>
 
 #include <set>
 #include <string>
@@ -142,9 +145,11 @@ DEVICE_TEST("norms name what does not fit") {
   CHECK_ERROR(group_norm(x, 0), "group_norm: num_groups is 0");
   CHECK_ERROR(group_norm(ones({6}), 2), "group_norm: input [6] must be [N, C, ...]");
   CHECK_ERROR(instance_norm(ones({2, 6, 1})), "instance_norm: input [2, 6, 1] has one value per channel");
-  CHECK_ERROR(instance_norm(x, {}, {}, {}, {}, {.use_input_stats = false}), "instance_norm: running_mean and running_var");
+  CHECK_ERROR(instance_norm(x, {}, {}, {}, {}, {.use_input_stats = false}),
+              "instance_norm: running_mean and running_var");
   CHECK_ERROR(instance_norm(x, {}, {}, {}, {}, {.momentum = 2}), "instance_norm: momentum is 2");
-  CHECK_ERROR(batch_norm(x, {}, {}, ones({6}), {}, {.training = true, .per_activation = true}), "weight of shape [6, 3]");
+  CHECK_ERROR(batch_norm(x, {}, {}, ones({6}), {}, {.training = true, .per_activation = true}),
+              "weight of shape [6, 3]");
   CHECK_ERROR(local_response_norm(ones({2, 6}), 3), "local_response_norm: input [2, 6]");
   CHECK_ERROR(local_response_norm(x, 0), "local_response_norm: size is 0");
   CHECK_ERROR(local_response_norm(x, 3, {.beta = NAN}), "local_response_norm: beta is nan");

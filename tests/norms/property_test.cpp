@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "norms/gradients.h"
+#include "support/gradients.h"
 
 // Random shapes, layouts, types and options against f64 on the CPU.
 namespace reel::testing {
@@ -10,7 +10,8 @@ namespace {
 
 class Draw {
  public:
-  explicit Draw(int seed) : engine_(seed), dtype_(std::array{DType::f32, DType::bf16, DType::f64, DType::f16}[seed % 4]) {}
+  explicit Draw(int seed)
+      : engine_(seed), dtype_(std::array{DType::f32, DType::bf16, DType::f64, DType::f16}[seed % 4]) {}
 
   std::int64_t below(std::int64_t limit) { return static_cast<std::int64_t>(engine_() % limit); }
   bool coin() { return below(2) == 0; }
@@ -55,7 +56,8 @@ class Draw {
   double eps() { return coin() ? 1e-3 : 0.1; }
 
   void check(const Function& function, const Tensors& inputs) const {
-    INFO(to_string(dtype_), " ", inputs[0].shape(), " with strides ", inputs[0].strides(), " and ", inputs.size(), " inputs");
+    INFO(to_string(dtype_), " ", inputs[0].shape(), " with strides ", inputs[0].strides(), " and ", inputs.size(),
+         " inputs");
     const double share = dtype_ == DType::f64 ? 1e-11 : (is_half(dtype_) ? 3 : 512) * epsilon(dtype_);
     check_against_f64(function, inputs, share, calls_to_race());
   }
@@ -84,7 +86,8 @@ DEVICE_TEST("random layer and RMS norms match f64") {
     const bool centred = draw.coin();
     const double eps = draw.eps();
     const auto norm = [=](const Tensors& t) {
-      return centred ? layer_norm(t[0], row, optional(t, 1), optional(t, 2), {eps}) : rms_norm(t[0], row, optional(t, 1), {eps});
+      return centred ? layer_norm(t[0], row, optional(t, 1), optional(t, 2), {eps})
+                     : rms_norm(t[0], row, optional(t, 1), {eps});
     };
     draw.check(norm, draw.with_parameters(draw.data(shape), row, centred ? 2 : 1));
   });
@@ -107,7 +110,8 @@ DEVICE_TEST("random group and instance norms match f64") {
 DEVICE_TEST("random batch norms match f64") {
   for_each_draw([](Draw& draw) {
     const Shape shape = draw.image(draw.one_of({1, 3, 8, 20, 32}), 2);
-    const BatchNormOptions options{.training = draw.below(3) != 0, .eps = draw.eps(), .per_activation = draw.below(5) == 0};
+    const BatchNormOptions options{
+        .training = draw.below(3) != 0, .eps = draw.eps(), .per_activation = draw.below(5) == 0};
     Shape features = options.per_activation ? shape : Shape{1, shape[1]};
     features.erase(0);
     const Tensor statistics = rand(features) + 0.5;
@@ -123,7 +127,8 @@ DEVICE_TEST("random local response norms match f64") {
   for_each_draw([](Draw& draw) {
     const Shape shape = draw.image(draw.one_of({1, 3, 8, 20}), 4);
     const std::int64_t size = draw.one_of({1, 2, 3, 5, 15, 17});
-    const LocalResponseNormOptions options{.alpha = 0.3, .beta = draw.coin() ? 0.75 : 0.005, .k = draw.coin() ? 1. : 2.};
+    const LocalResponseNormOptions options{
+        .alpha = 0.3, .beta = draw.coin() ? 0.75 : 0.005, .k = draw.coin() ? 1. : 2.};
     draw.check([=](const Tensors& t) { return local_response_norm(t[0], size, options); }, {draw.data(shape)});
   });
 }
@@ -147,7 +152,8 @@ DEVICE_TEST("random losses over classes match f64") {
     samples.erase(1);
     const std::int64_t kind = draw.below(4);
     const bool is_soft = kind == 0;
-    const Tensor target = is_soft ? softmax(randn(shape), 1) : randint(classes, samples).to(draw.coin() ? DType::i64 : DType::i32);
+    const Tensor target =
+        is_soft ? softmax(randn(shape), 1) : randint(classes, samples).to(draw.coin() ? DType::i64 : DType::i32);
     const Tensor weight = draw.coin() ? rand({classes}) + 0.5 : Tensor{};
     const auto reduction = static_cast<Reduction>(draw.below(3));
     const double smoothing = draw.coin() ? 0 : 0.2;

@@ -1,1 +1,1 @@
-reel_add_test(recurrent DEPS reel::nn reel::optim)
+reel_add_test(recurrent DEPS reel::nn reel::optim reel::internal)

@@ -1,6 +1,7 @@
 #include "ops/indexing.h"
 
 #include <mutex>
+#include <optional>
 
 #include "cpu/kernels.h"
 #include "cpu/parallel.h"
@@ -35,15 +36,31 @@ void for_each_run(const IndexWalk& loops, const Body& body) {
   });
 }
 
+/// Keeps an index that is out of range, from any thread, and reports it at the end.
+class BadIndex {
+ public:
+  void note(std::int64_t index) {
+    const std::scoped_lock lock(mutex_);
+    index_ = index_.value_or(index);
+  }
+  void report(const char* message, std::int64_t limit) const {
+    if (index_) note_fault({std::bit_cast<element::u64>(message), *index_, limit});
+  }
+
+ private:
+  std::mutex mutex_;
+  std::optional<std::int64_t> index_;
+};
+
 template <class T>
 void gather(const IndexWalk& loops, DType index_type, const char* message, Arguments arguments) {
   const auto* table = static_cast<const T*>(arguments[0].data);
-  auto* values = static_cast<T*>(arguments[2].data);
+  const auto* fallback = arguments.size() > 3 ? static_cast<const T*>(arguments[2].data) : nullptr;
+  auto* values = static_cast<T*>(arguments.back().data);
   const std::int64_t table_step = loops.walk.strides[IndexWalk::kTable][0];
   const std::int64_t index_step = loops.walk.strides[IndexWalk::kIndex][0];
   const std::int64_t values_step = loops.walk.strides[IndexWalk::kValues][0];
-  std::mutex mutex;
-  std::optional<std::int64_t> bad_index;
+  BadIndex bad_index;
 
   for_each_run(loops, [&](const Run& run) {
     // One index for the whole run is what `index_select` makes of a row.
@@ -53,61 +70,80 @@ void gather(const IndexWalk& loops, DType index_type, const char* message, Argum
       T* out = values + run.values + i * values_step;
       if (index >= 0 && index < loops.table_size) {
         std::copy_n(table + run.table + i * table_step + index * loops.table_stride, span, out);
+      } else if (fallback != nullptr) {
+        std::copy_n(fallback + (out - values), span, out);
       } else {
         std::fill_n(out, span, element::missing_element<T>());
-        const std::scoped_lock lock(mutex);
-        bad_index = bad_index.value_or(index);
+        bad_index.note(index);
       }
     }
   });
-  if (bad_index) note_fault({std::bit_cast<element::u64>(message), *bad_index, loops.table_size});
+  bad_index.report(message, loops.table_size);
 }
 
-// Threads share out the other dimensions, so no two add to one element, and the order of each sum is fixed.
-template <class T>
-void scatter_add(const IndexWalk& loops, DType index_type, Arguments arguments) {
-  const auto* values = static_cast<const T*>(arguments[0].data);
+// Threads share out the other dimensions, so no two write one element, and the order of each sum is fixed.
+template <element::Combiner kCombiner, class T, class Value>
+void scatter(const IndexWalk& loops, DType index_type, const char* message, Arguments arguments) {
+  const auto* values = static_cast<const Value*>(arguments[0].data);
   auto* table = static_cast<T*>(arguments[2].data);
   const auto& strides = loops.walk.strides;
+  BadIndex bad_index;
   for_each_run(loops, [&](const Run& run) {
     for (std::int64_t step = 0; step < loops.serial_count; ++step) {
       for (std::int64_t i = 0; i < run.length; ++i) {
         const std::int64_t index =
             index_at(arguments[1].data, index_type,
                      run.index + step * loops.serial_index_stride + i * strides[IndexWalk::kIndex][0]);
-        if (index < 0 || index >= loops.table_size) continue;
-        table[run.table + i * strides[IndexWalk::kTable][0] + index * loops.table_stride] +=
-            values[run.values + step * loops.serial_values_stride + i * strides[IndexWalk::kValues][0]];
+        if (index < 0 || index >= loops.table_size) {
+          if (message != nullptr) bad_index.note(index);
+          continue;
+        }
+        T& place = table[run.table + i * strides[IndexWalk::kTable][0] + index * loops.table_stride];
+        const Value value = values[run.values + step * loops.serial_values_stride + i * strides[IndexWalk::kValues][0]];
+        place = element::combine<kCombiner>(place, element::convert<T>(value));
       }
     }
   });
+  bad_index.report(message, loops.table_size);
+}
+
+template <class Value>
+auto scatter_function(element::Combiner combiner) {
+  using enum element::Combiner;
+  using T =
+      std::conditional_t<(sizeof(Value) >= 4), Value, std::conditional_t<element::kIsFloating<Value>, float, int>>;
+  if (combiner == assign) return &scatter<assign, Value, Value>;
+  if (combiner == add) return &scatter<add, T, Value>;
+  if (combiner == multiply) return &scatter<multiply, T, Value>;
+  return combiner == maximum ? &scatter<maximum, T, Value> : &scatter<minimum, T, Value>;
 }
 
 KernelPtr gather_kernel(const Instruction& instruction) {
   const ops::Gather op = *instruction.op.as<ops::Gather>();
   const auto& operands = instruction.operands;
-  const IndexWalk loops(operands[0], operands[1], operands[2], op.dim, false);
+  const IndexWalk loops(operands[0], operands[1], operands.back(), op.dim, false);
   const auto function = with_element_type(operands[0].dtype, []<class T>(T) { return &gather<T>; });
   return make_kernel("gather", 0, [=, index_type = operands[1].dtype](Arguments arguments, std::byte* /*workspace*/) {
     function(loops, index_type, op.message, arguments);
   });
 }
 
-KernelPtr scatter_add_kernel(const Instruction& instruction) {
+KernelPtr scatter_kernel(const Instruction& instruction) {
+  const ops::Scatter op = *instruction.op.as<ops::Scatter>();
   const auto& operands = instruction.operands;
-  const IndexWalk loops(operands[2], operands[1], operands[0], instruction.op.as<ops::ScatterAdd>()->dim, true);
-  const auto function = operands[0].dtype == DType::f64 ? &scatter_add<double> : &scatter_add<float>;
-  return make_kernel("scatter_add", 0,
-                     [=, index_type = operands[1].dtype](Arguments arguments, std::byte* /*workspace*/) {
-                       function(loops, index_type, arguments);
-                     });
+  const IndexWalk loops(operands[2], operands[1], operands[0], op.dim, true);
+  const auto function =
+      with_element_type(operands[0].dtype, [&]<class T>(T) { return scatter_function<T>(op.combiner); });
+  return make_kernel("scatter", 0, [=, index_type = operands[1].dtype](Arguments arguments, std::byte* /*workspace*/) {
+    function(loops, index_type, op.message, arguments);
+  });
 }
 
 }  // namespace
 
 KernelPtr indexing_kernel(const Instruction& instruction) {
   if (instruction.op.as<ops::Gather>() != nullptr) return gather_kernel(instruction);
-  return instruction.op.as<ops::ScatterAdd>() != nullptr ? scatter_add_kernel(instruction) : nullptr;
+  return instruction.op.as<ops::Scatter>() != nullptr ? scatter_kernel(instruction) : nullptr;
 }
 
 }  // namespace reel::cpu

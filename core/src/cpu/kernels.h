@@ -13,7 +13,6 @@ KernelPtr matmul_kernel(const Instruction& instruction);
 KernelPtr indexing_kernel(const Instruction& instruction);
 KernelPtr scan_kernel(const Instruction& instruction);
 KernelPtr sort_kernel(const Instruction& instruction);
-KernelPtr scatter_kernel(const Instruction& instruction);
 KernelPtr sampling_kernel(const Instruction& instruction);
 KernelPtr ctc_kernel(const Instruction& instruction);
 KernelPtr pool_kernel(const Instruction& instruction);

@@ -1,5 +1,6 @@
 #include <reel/core/creation.h>
 #include <reel/core/indexing.h>
+#include <reel/core/pad.h>
 #include <reel/core/pointwise.h>
 #include <reel/core/shape.h>
 #include <reel/internal/map.h>

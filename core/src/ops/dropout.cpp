@@ -100,6 +100,10 @@ ResultSpecs ops::DropoutBackward::infer(Inputs inputs) { return {dense_like(inpu
 void ops::Dropout::vjp(Backward& pass) const { apply_mask_to_gradient(pass, p, pass.result(1)); }
 void ops::DropoutBackward::vjp(Backward& pass) const { apply_mask_to_gradient(pass, p, pass.input(1)); }
 
+Results ops::Dropout::repeat(Inputs inputs, Inputs kept) const {
+  return {call(DropoutBackward{p}, inputs[0], kept[1], random_state(inputs[0].device())), kept[1]};
+}
+
 Tensor dropout(const Tensor& x, double p, bool training) {
   if (!is_active("dropout", x, p, training)) return x;
   if (p == 1) return x * 0;

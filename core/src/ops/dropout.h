@@ -28,6 +28,7 @@ struct Dropout {
   [[nodiscard]] ResultSpecs infer(Inputs inputs) const;
   static Saved saves(Positions /*needed*/) { return {.results = {1}}; }
   void vjp(Backward& pass) const;
+  [[nodiscard]] Results repeat(Inputs inputs, Inputs kept) const;
 };
 
 /// (dy, mask, state) to dx.

@@ -15,7 +15,8 @@ struct GatherBackward {
   Gather forward;
   std::int64_t size;
   DimOrder order;
-  std::int32_t unused = 0;
+  /// Whether the indices are distinct, so that nothing needs to be summed.
+  std::int32_t distinct = 0;
 
   static const char* name() { return "gather_backward"; }
 
@@ -27,15 +28,22 @@ struct GatherBackward {
 
   [[nodiscard]] Results decompose(Inputs inputs, Inputs /*targets*/) const {
     TensorSpec spec = infer(inputs)[0];
-    spec.dtype = widened(spec.dtype);
+    if (distinct == 0) spec.dtype = widened(spec.dtype);
     const Tensor sums = new_tensor(spec).zero_();
-    if (inputs[0].numel() > 0)
-      apply(ScatterAdd{forward.dim}, std::array{inputs[0].to(spec.dtype), inputs[1]}, {&sums, 1});
+    // The gather has reported any bad index.
+    Scatter{nullptr, forward.dim, distinct != 0 ? element::Combiner::assign : element::Combiner::add}.into(
+        sums, inputs[0], inputs[1]);
     return {sums};
   }
 
   static Saved saves(Positions /*needed*/) { return {.inputs = {1}}; }
-  void vjp(Backward& pass) const { pass.give(0, call(forward, pass.gradient(0), pass.input(1))); }
+  void vjp(Backward& pass) const {
+    const Tensor& index = pass.input(1);
+    const Tensor& gradient = pass.gradient(0);
+    if (distinct == 0) return pass.give(0, call(forward, gradient, index));
+    const TensorSpec spec = dense_spec(index.shape(), gradient.dtype(), gradient.device(), forward.order);
+    pass.give(0, call(forward, gradient, index, new_tensor(spec).zero_()));
+  }
 };
 
 }  // namespace
@@ -45,14 +53,51 @@ ResultSpecs Gather::infer(Inputs inputs) const {
 }
 
 void Gather::vjp(Backward& pass) const {
-  const TensorSpec& x = pass.input_spec(0);
-  pass.give(0, call(GatherBackward{*this, x.shape[dim], DimOrder::of(x)}, pass.gradient(0), pass.input(1)));
+  const bool has_fallback = pass.input_count() > 2;
+  const Tensor& index = pass.input(1);
+  if (pass.needs(0)) {
+    const TensorSpec& x = pass.input_spec(0);
+    pass.give(0, call(GatherBackward{*this, x.shape[dim], DimOrder::of(x), has_fallback}, pass.gradient(0), index));
+  }
+  if (has_fallback && pass.needs(2)) {
+    const auto math = [](X gradient, X chosen) { return where(chosen < 0, gradient, 0); };
+    pass.give(2, map({"scatter_backward"}, math, pass.gradient(0), index));
+  }
+}
+
+void Scatter::into(const Tensor& target, const Tensor& values, const Tensor& index) const {
+  if (index.numel() > 0) apply(*this, std::array{values, index}, std::array{covered_by(target, index.shape(), dim)});
+}
+
+void require_index_type(const char* op, const Tensor& index) {
+  if (index.dtype() != DType::i64 && index.dtype() != DType::i32) {
+    fail("{}: the index {} is {}, but i64 or i32 is needed", op, index.shape(), index.dtype());
+  }
+}
+
+Tensor covered_by(const Tensor& x, const Shape& shape, int dim) {
+  Tensor part = x;
+  for (int other = 0; other < x.dim(); ++other) {
+    if (other != dim) part = part.narrow(other, 0, shape[other]);
+  }
+  return part;
+}
+
+Tensor spread_index(const Tensor& index, std::size_t dim, Shape shape) {
+  Shape along = Shape::filled(shape.size(), 1);
+  along[dim] = shape[dim] = index.numel();
+  return index.reshape(along).expand(shape);
+}
+
+Tensor select_slices(const Tensor& x, std::size_t dim, const Tensor& index, const char* message) {
+  return call(Gather{message, static_cast<std::int32_t>(dim), DimOrder::of(x.spec())}, x,
+              spread_index(index, dim, x.shape()));
 }
 
 Tensor place(const Tensor& values, std::size_t dim, const Tensor& index, const TensorSpec& table) {
   const Gather forward{"gather: index {} is out of range for a dimension of size {}", static_cast<std::int32_t>(dim),
                        DimOrder::of(index.spec())};
-  return call(GatherBackward{forward, table.shape[dim], DimOrder::of(table)}, values, index);
+  return call(GatherBackward{forward, table.shape[dim], DimOrder::of(table), true}, values, index);
 }
 
 IndexWalk::IndexWalk(const Access& table, const Access& index, const Access& values, std::size_t dim, bool serial)
@@ -70,15 +115,7 @@ IndexWalk::IndexWalk(const Access& table, const Access& index, const Access& val
 
 }  // namespace ops
 
-namespace {
-
-void require_index_type(const char* op, const Tensor& index) {
-  if (index.dtype() != DType::i64 && index.dtype() != DType::i32) {
-    fail("{}: the index {} is {}, but i64 or i32 is needed", op, index.shape(), index.dtype());
-  }
-}
-
-}  // namespace
+using ops::require_index_type;
 
 Tensor gather_checked(const Tensor& x, int dim, const Tensor& index, const char* message) {
   require_index_type("gather", index);
@@ -87,15 +124,13 @@ Tensor gather_checked(const Tensor& x, int dim, const Tensor& index, const char*
          index.shape());
   }
   const auto indexed = static_cast<int>(wrap_dim("gather", dim, x.shape()));
-  Tensor source = x;
   for (int other = 0; other < x.dim(); ++other) {
-    if (other == indexed) continue;
-    if (index.size(other) > x.size(other)) {
+    if (other != indexed && index.size(other) > x.size(other)) {
       fail("gather: the index {} is larger than the input {} in dimension {}", index.shape(), x.shape(), other);
     }
-    source = source.narrow(other, 0, index.size(other));
   }
-  return call(ops::Gather{message, indexed, DimOrder::of(index.spec())}, source, index);
+  return call(ops::Gather{message, indexed, DimOrder::of(index.spec())}, ops::covered_by(x, index.shape(), indexed),
+              index);
 }
 
 Tensor gather(const Tensor& x, int dim, const Tensor& index) {
@@ -106,13 +141,8 @@ Tensor index_select(const Tensor& x, int dim, const Tensor& index) {
   require_index_type("index_select", index);
   if (index.dim() > 1) fail("index_select: the index {} must have one dimension", index.shape());
   if (x.dim() == 0) fail("index_select: the input has no dimensions");
-  const std::size_t indexed = wrap_dim("index_select", dim, x.shape());
-  Shape along = Shape::filled(x.shape().size(), 1);
-  Shape shape = x.shape();
-  along[indexed] = shape[indexed] = index.numel();
-  const ops::Gather op{"index_select: index {} is out of range for a dimension of size {}",
-                       static_cast<std::int32_t>(indexed), DimOrder::of(x.spec())};
-  return call(op, x, index.reshape(along).expand(shape));
+  return ops::select_slices(x, wrap_dim("index_select", dim, x.shape()), index,
+                            "index_select: index {} is out of range for a dimension of size {}");
 }
 
 Tensor one_hot(const Tensor& labels, std::int64_t classes) {

@@ -2,11 +2,13 @@
 
 #include <reel/internal/op.h>
 
+#include "kernels/combiners.h"
 #include "runtime/walk.h"
 
 namespace reel::ops {
 
 /// Takes the source and the index, whose shapes differ only in `dim`. The result has the shape of the index.
+/// A third input, laid out as the result, supplies the elements whose index is negative; no two indices may then agree.
 struct Gather {
   /// Formats the error for an index out of range.
   const char* message;
@@ -19,14 +21,30 @@ struct Gather {
   void vjp(Backward& pass) const;
 };
 
-/// The transpose of `Gather`, in f32 or f64: takes values and their index, and adds them into the target.
-/// It skips an index out of range, which the gather has reported.
-struct ScatterAdd {
+/// The transpose of `Gather`: takes values and their index, and combines them into the target. For `assign` the
+/// indices are distinct and the target has the values' type. Otherwise narrower values go into f32 or i32.
+struct Scatter {
+  /// Formats the error for an index out of range. If it is null, such an index is skipped.
+  const char* message;
   std::int32_t dim;
+  element::Combiner combiner;
+  std::array<std::uint8_t, 3> unused{};
 
-  static const char* name() { return "scatter_add"; }
+  static const char* name() { return "scatter"; }
   static ResultSpecs infer(Inputs /*inputs*/) { return {}; }
+  void into(const Tensor& target, const Tensor& values, const Tensor& index) const;
 };
+
+void require_index_type(const char* op, const Tensor& index);
+
+/// The start of `x` that `shape` covers in every dimension but `dim`.
+Tensor covered_by(const Tensor& x, const Shape& shape, int dim);
+
+/// The one-dimensional `index` along `dim`, expanded to `shape` in the other dimensions.
+Tensor spread_index(const Tensor& index, std::size_t dim, Shape shape);
+
+/// `index_select`, with the caller's own words for an index that is out of range.
+Tensor select_slices(const Tensor& x, std::size_t dim, const Tensor& index, const char* message);
 
 /// Zeros in the shape of `table`, with `values` where `index` says. No two of them may go to one place.
 Tensor place(const Tensor& values, std::size_t dim, const Tensor& index, const TensorSpec& table);

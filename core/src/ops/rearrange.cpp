@@ -55,6 +55,15 @@ Tensor repeat(const Tensor& x, const Dims& counts) {
   return copied ? result : result.clone();
 }
 
+Tensor repeat_interleave(const Tensor& x, std::int64_t count, int dim) {
+  if (count < 0) fail("repeat_interleave: the count is {}, but must not be negative", count);
+  if (x.dim() == 0) fail("repeat_interleave: the input has no dimensions");
+  const auto repeated = static_cast<int>(wrap_dim("repeat_interleave", dim, x.shape()));
+  Shape shape = x.shape();
+  shape.insert(repeated + 1, count);
+  return x.unsqueeze(repeated + 1).expand(shape).clone().flatten(repeated, repeated + 1);
+}
+
 Tensor tril(const Tensor& x, std::int64_t diagonal) { return where(heights("tril", x) <= diagonal, x, false); }
 Tensor triu(const Tensor& x, std::int64_t diagonal) { return where(heights("triu", x) >= diagonal, x, false); }
 

@@ -1,4 +1,5 @@
 #include <reel/core/autocast.h>
+#include <reel/core/debug.h>
 #include <reel/internal/apply.h>
 #include <reel/internal/fail.h>
 #include <reel/internal/layout.h>
@@ -8,6 +9,7 @@
 
 #include "plan/recorder.h"
 #include "runtime/backend.h"
+#include "runtime/nan_check.h"
 
 namespace reel {
 namespace {
@@ -82,6 +84,7 @@ Results run_or_record(const Op& op, Inputs inputs, Inputs targets) {
     run_now(op, device, inputs, targets, results);
   }
   for (const Tensor& target : targets) target.impl()->storage->note_write();
+  if (detects_nan()) check_for_nan(op, inputs, targets, results);
   return results;
 }
 
@@ -99,7 +102,7 @@ Results Apply::operator()(const Op& op, Inputs inputs, Inputs targets) const {
     return op.decompose(inputs, targets);
   }
   Results results = type.evaluate != nullptr ? Results{op.evaluate(inputs[0])} : run_or_record(op, inputs, targets);
-  OpObserver::notify_all(op, inputs, results);
+  OpObserver::notify_all(op, inputs, results, !targets.empty());
   return results;
 }
 

@@ -39,9 +39,9 @@ bool OpObserver::is_nested() {
   return open > 1;
 }
 
-void OpObserver::notify_all(const Op& op, Inputs inputs, Inputs results) {
+void OpObserver::notify_all(const Op& op, Inputs inputs, Inputs results, bool has_targets) {
   for (OpObserver* each = innermost; each != nullptr && each->id_ > hidden; each = each->outer_) {
-    if (!each->paused_) each->record(op, inputs, results);
+    if (!each->paused_) each->record(op, inputs, results, has_targets);
   }
 }
 

@@ -42,6 +42,7 @@ CASES = {
     "max_pool2d dilated": lambda a: F.max_pool2d(a, (2, 3), stride=1, padding=1, dilation=2),
     "max_pool2d with indices": lambda a: F.max_pool2d(a, 3, stride=2, return_indices=True)[0],
     "max_pool2d indices": lambda a: F.max_pool2d(a, 3, 2, 1, ceil_mode=True, return_indices=True)[1],
+    "max_unpool2d": lambda a, b: F.max_unpool2d(b, F.max_pool2d(a, 2, return_indices=True)[1], 2, output_size=(5, 6)),
     "avg_pool2d divisor": lambda a: F.avg_pool2d(a, 2, ceil_mode=True, divisor_override=3),
     "max_pool1d": lambda a: F.max_pool1d(a, 3, stride=2, padding=1),
     "max_pool3d": lambda a: F.max_pool3d(a, 2),

@@ -15,7 +15,8 @@
   X(unary, __VA_ARGS__) X(binary, __VA_ARGS__) X(reduce, __VA_ARGS__) X(shape, __VA_ARGS__) \
   X(indexing, __VA_ARGS__) X(ordering, __VA_ARGS__) X(matmul, __VA_ARGS__) X(einsum, __VA_ARGS__) \
   X(conv, __VA_ARGS__) X(pool, __VA_ARGS__) X(norm, __VA_ARGS__) X(attention, __VA_ARGS__) \
-  X(recurrent, __VA_ARGS__) X(spatial, __VA_ARGS__) X(loss, __VA_ARGS__) X(ctc, __VA_ARGS__)
+  X(recurrent, __VA_ARGS__) X(spatial, __VA_ARGS__) X(loss, __VA_ARGS__) X(ctc, __VA_ARGS__) \
+  X(sampling, __VA_ARGS__)
 // clang-format on
 
 namespace reel::testing {
@@ -47,6 +48,7 @@ enum Trait : std::uint8_t {
   kIntegers = 4,  ///< Integer and bool dtypes in place of the floating ones.
   kKinked = 8,    ///< The tape differs from finite differences on purpose, so there is no gradcheck.
   kTimed = 16,    ///< The per-op benchmark times it, with larger extents.
+  kRandom = 32,   ///< Its values are drawn, so it has tests of its own and is only timed here.
 };
 
 using Arguments = std::array<Tensor, 8>;

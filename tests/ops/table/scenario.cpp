@@ -124,6 +124,7 @@ std::string to_string(Scenario scenario) {
 }
 
 bool applies(const OpCase& op, Scenario scenario) {
+  if ((op.traits & kRandom) != 0) return false;
   if (scenario == Scenario::plain) return true;
   if (scenario == Scenario::empty) {
     return std::ranges::any_of(op.inputs, [&](const Input& input) {

@@ -47,6 +47,7 @@ struct Term {
   Primitive primitive;
   std::array<Expr, 3> arguments;
   double constant;
+  std::size_t depth = 0;
 };
 
 #define REEL_BUILDER_1(name) \

@@ -23,6 +23,9 @@ inline Tensor slice(const Tensor& x, int dim, std::int64_t start, std::int64_t s
   return x.slice(dim, start, stop, step);
 }
 
+/// A view of the elements at which `dim0` and `dim1` are equal, as a new last dimension in place of those two.
+Tensor diagonal(const Tensor& x, int dim0 = 0, int dim1 = 1);
+
 /// The same values, sharing storage with `x`, that no tape follows back.
 Tensor detach(const Tensor& x);
 

@@ -36,14 +36,14 @@ void poll_errors(Device device);
 /// Throws, naming the op and its argument, unless `x` is defined and of a floating type.
 void require_floating(const char* op, const char* argument, const Tensor& x);
 
-/// Sees this thread's ops for as long as it lives. Tapes are the only observers; core knows nothing else of them.
+/// Sees this thread's ops for as long as it lives. Tapes are observers; core knows nothing else of them.
 class OpObserver {
  public:
   OpObserver(const OpObserver&) = delete;
   OpObserver& operator=(const OpObserver&) = delete;
 
   [[nodiscard]] virtual bool tracks(const Tensor& x) const = 0;
-  virtual void record(const Op& op, Inputs inputs, Inputs results) = 0;
+  virtual void record(const Op& op, Inputs inputs, Inputs results, bool has_targets) = 0;
 
   /// Whether any observer that sees this thread's ops now tracks one of `tensors`.
   static bool any_tracks(Inputs tensors);
@@ -51,7 +51,7 @@ class OpObserver {
   static int count_tracking(Inputs tensors);
   /// Whether two or more tapes that are not paused are open on this thread, hidden by `Untaped` or not.
   static bool is_nested();
-  static void notify_all(const Op& op, Inputs inputs, Inputs results);
+  static void notify_all(const Op& op, Inputs inputs, Inputs results, bool has_targets = false);
 
   void set_paused(bool paused) { paused_ = paused; }
 

@@ -97,6 +97,7 @@ class Backward {
 ///   precision()                 optional: its rule under `Autocast`
 ///   saves(needed), vjp(pass)    optional: its gradient, written in ordinary ops
 ///   decompose(inputs, targets)  optional: the same work in smaller ops, for wherever it has no kernel
+///   repeat(inputs, kept)        optional, with targets: its results again, from those that it saves
 ///
 /// An op with `decompose` but no `vjp` is differentiated through its decomposition.
 class Op {
@@ -112,6 +113,7 @@ class Op {
     Saved (*saves)(const void*, Positions) = nullptr;
     void (*vjp)(const void*, Backward&) = nullptr;
     Results (*decompose)(const void*, Inputs, Inputs) = nullptr;
+    Results (*repeat)(const void*, Inputs, Inputs) = nullptr;
   };
 
   Op() = default;
@@ -148,6 +150,7 @@ class Op {
   [[nodiscard]] Results decompose(Inputs inputs, Inputs targets) const {
     return type_->decompose(words_.data(), inputs, targets);
   }
+  [[nodiscard]] Results repeat(Inputs inputs, Inputs kept) const { return type_->repeat(words_.data(), inputs, kept); }
 
  private:
   template <class T>
@@ -170,6 +173,9 @@ class Op {
     if constexpr (requires { &T::vjp; }) type.vjp = [](const void* op, Backward& pass) { self<T>(op).vjp(pass); };
     if constexpr (requires { &T::decompose; }) {
       type.decompose = [](const void* op, Inputs in, Inputs targets) { return self<T>(op).decompose(in, targets); };
+    }
+    if constexpr (requires { &T::repeat; }) {
+      type.repeat = [](const void* op, Inputs inputs, Inputs kept) { return self<T>(op).repeat(inputs, kept); };
     }
     return type;
   }

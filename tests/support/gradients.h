@@ -9,7 +9,6 @@
 
 namespace reel::testing {
 
-using Tensors = std::vector<Tensor>;
 using Function = std::function<Tensor(const Tensors&)>;
 
 /// The result of `function`, and then the gradients, by each of the `inputs`, of a weighted sum of it.

@@ -1,3 +1,6 @@
+// The ways to run an op that must not change what it gives.
+#include <reel/autograd.h>
+
 #include "ops/harness.h"
 
 using namespace reel;
@@ -37,4 +40,21 @@ OP_TEST("compiled matches eager") {
   check_compiled(run, {.dtype = DType::f32});
   check_compiled(run, {.dtype = DType::f32, .layout = Layout::offset});
   check_compiled(run, {.dtype = DType::bf16, .layout = Layout::channels_last, .autocast = true});
+}
+
+// Kernels that left a part of a result unwritten could set it off.
+OP_TEST("NaN detection raises no false alarm") {
+  set_detect_nan(true);
+  run.each_case(Scenario::plain, "f32", [](const OpCase& op) {
+    evaluate(op, arrange(make_inputs(op), {.dtype = DType::f32}, default_device()));
+    return std::string{};
+  });
+  set_detect_nan(false);
+}
+
+OP_TEST("checkpointed matches plain") {
+  run.each_case(Scenario::plain, "f32", [](const OpCase& op) {
+    const auto inputs = arrange(make_inputs(op), {.dtype = DType::f32}, default_device());
+    return mismatch(checkpoint([&] { return evaluate(op, inputs); }), evaluate(op, inputs), accuracy_of(DType::f32));
+  });
 }

@@ -1,7 +1,0 @@
-#include "cuda/generated/kernel.h"
-
-namespace reel::cuda {
-
-GeneratedKernelPtr scatter_kernel(const Instruction& /*instruction*/) { return nullptr; }
-
-}  // namespace reel::cuda
