@@ -14,7 +14,7 @@ from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent
 PEERS = BENCH / "peers"
-WORKLOADS = ("mlp", "mnist_cnn", "resnet18_b128", "resnet18_b512", "resnet50_b256")
+WORKLOADS = ("mlp", "mnist_cnn", "resnet18_b128", "resnet18_b512", "resnet50_b256", "lstm_lm", "small_gpt")
 # The heading of each `mode` that the programs print.
 COLUMNS = {
     "reel_compile": "Reel",

@@ -46,7 +46,7 @@ DEVICE_TEST("a custom function takes and gives many tensors, and may return its 
       [](FunctionContext&, const Tensors& x) { return Tensors{x[0], x[0], x[0] + x[1], x[1], argmax(x[0]), x[0]}; },
       [](const FunctionContext& context, const Tensors& dy) {
         CHECK(context.needs_gradient == std::vector{true, false});
-        return Tensors{dy[0] + 10 * dy[1] + 100 * dy[2] + 1000 * dy[5], {}};
+        return Tensors{dy[0] + 10 * dy[1] + 100 * sum(dy[2]) + 1000 * dy[5], {}};
       }};
   const Parameter x{ones({1})};
   Tape tape;

@@ -58,7 +58,7 @@ class Sources {
 
 void record_table(Sources& sources, Scenario scenario, const Variant& variant) {
   for (const OpCase& op : op_cases()) {
-    if (!applies(op, scenario)) continue;
+    if (!applies(op, scenario) || (op.traits & kReads) != 0) continue;
     const std::vector<Tensor> inputs = arrange(make_inputs(op, scenario), variant, Device::cpu);
     sources.record([&] { evaluate(op, inputs, variant); });
   }

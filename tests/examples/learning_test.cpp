@@ -19,8 +19,8 @@ std::string repeated(const std::string& line, int count) {
 DEVICE_TEST("the language models learn a text, and write it") {
   const TempDir dir;
   write_bytes(dir / "text.txt", repeated("abcd\n", 280));
-  for (const auto& [program, epochs] : {std::pair("char_lstm", "1"), std::pair("gpt", "2")}) {
-    CAPTURE(program);
+  for (const auto& [program, epochs] : {std::pair("char_lstm", "2"), std::pair("gpt", "2")}) {
+    INFO(std::string(program));
     const Outcome outcome = run_in(
         dir.path(), {program, "--data", "text.txt", "--epochs", epochs, "--batch-size=1", "--sample=20", "--json"});
     CHECK(outcome.json()["held_out_loss"].get<double>() < 0.3);
@@ -44,7 +44,7 @@ DEVICE_TEST("the spatial transformer and the GAN draw their grids") {
   const TempDir dir;
   write_tiny_mnist(dir.path(), 20);
   for (const std::string program : {"spatial_transformer", "dcgan"}) {
-    CAPTURE(program);
+    INFO(std::string(program));
     CHECK(run_in(dir.path(), {program, "--data=.", "--epochs=2", "--batch-size=10", "--json"})
               .json()["train_seconds"]
               .get<double>() > 0);

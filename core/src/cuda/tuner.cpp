@@ -126,7 +126,7 @@ KernelPtr fastest_of(const Instruction& instruction, const std::vector<Candidate
 
 KernelPtr choose_kernel(const Instruction& instruction, std::string_view contest,
                         const std::vector<Candidate>& candidates, Effort effort) {
-  if (is_deterministic() || candidates.size() < 2) return first_that_builds(candidates);
+  if (is_deterministic() || !is_autotuning() || candidates.size() < 2) return first_that_builds(candidates);
   const std::string key = cache_key(instruction, contest);
   if (const std::optional<std::string> name = disk_cache::read(key)) {
     const auto winner = std::ranges::find(candidates, *name, &Candidate::name);

@@ -44,7 +44,6 @@ template <class T> inline T add(T a, T b) { return a + b; }
 template <class T> inline T sub(T a, T b) { return a - b; }
 template <class T> inline T mul(T a, T b) { return a * b; }
 template <class T> inline T div(T a, T b) { return a / b; }
-template <class T> inline T pow(T a, T b) { return ::pow(a, b); }
 template <class T> inline T maximum(T a, T b) { return a > b || is_nan(a) ? a : b; }
 template <class T> inline T minimum(T a, T b) { return a < b || is_nan(a) ? a : b; }
 template <class T> inline T bit_and(T a, T b) { return convert<T>(convert<i64>(a) & convert<i64>(b)); }
@@ -101,6 +100,22 @@ inline T floor_div(T a, T b) {
     if (b == 0 || b == -1) return mul(a, b);
     return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
   }
+}
+
+template <class T>
+inline T pow(T base, T exponent) {
+#ifdef __CUDACC_RTC__
+  // A general power takes tens of instructions. The exponent is nearly always one number, so no warp diverges here.
+  if (exponent == 1) return base;
+  if (exponent == 2) return base * base;
+  if (exponent == 3) return base * base * base;
+  if (exponent == -1) return 1 / base;
+  if (exponent == -2) return 1 / base / base;
+  if (base > 0 && exponent == T(0.5)) return sqrt(base);
+  if (base > 0 && exponent == T(-0.5)) return rsqrt(base);
+  if (base > 0 && exponent == T(-1.5)) return rsqrt(base) / base;
+#endif
+  return ::pow(base, exponent);
 }
 
 inline i64 pow(i64 base, i64 exponent) {

@@ -41,13 +41,13 @@ struct Factor {
     labels.erase(last, 1).erase(first, 1).push_back(label);
   }
 
-  void sum_all_but(const std::string& kept) {
+  void sum_all_but(const std::string& kept, std::optional<DType> dtype = {}) {
     Dims summed;
     for (std::size_t dim = 0; dim < labels.size(); ++dim) {
       if (!has(kept, labels[dim])) summed.push_back(static_cast<std::int64_t>(dim));
     }
     if (summed.empty()) return;
-    tensor = sum(tensor, summed, {.dtype = tensor.dtype()});
+    tensor = sum(tensor, summed, {.dtype = dtype});
     std::erase_if(labels, [&](char label) { return !has(kept, label); });
   }
 
@@ -84,8 +84,8 @@ struct Factor {
 
 /// The product of two factors, summed over the labels that are not `kept`.
 Factor contract(Factor a, Factor b, const std::string& kept) {
-  a.sum_all_but(kept + b.labels);
-  b.sum_all_but(kept + a.labels);
+  a.sum_all_but(kept + b.labels, a.tensor.dtype());
+  b.sum_all_but(kept + a.labels, b.tensor.dtype());
   std::string batch, rows, inner, columns;
   for (const char label : a.labels_by_stride()) {
     if (!has(b.labels, label)) {

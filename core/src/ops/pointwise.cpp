@@ -38,16 +38,6 @@ const auto kClampMin = [](X x, X low) { return where(x < low || isnan(low), low,
 const auto kClampMax = [](X x, X high) { return where(x > high || isnan(high), high, x); };
 const auto kClamp = [](X x, X low, X high) { return kClampMax(kClampMin(x, low), high); };
 
-/// A general power takes tens of instructions. Undefined unless there is a shorter way to this one.
-Tensor common_power(const Tensor& base, double exponent) {
-  if (exponent == 2) return square(base);
-  if (exponent == -1) return reciprocal(base);
-  if (exponent == -0.5) return rsqrt(base);
-  if (exponent == 0.5) return map({"pow_half", promoted, kFull}, [](X a) { return sqrt(a); }, base);
-  if (exponent == 3) return map({"cube", promoted, kFull}, [](X a) { return a * a * a; }, base);
-  return {};
-}
-
 /// a - b, but zero for two like infinities.
 Expr gap(X a, X b) { return where(a == b && isinf(a), 0, a - b); }
 
@@ -88,8 +78,7 @@ Tensor pow(const Operand& base, const Operand& exponent) {
     fail("pow: an integer cannot be raised to a negative integer power: convert it to a floating type");
   }
   if (is_number(exponent.tensor()) && !is_number(base.tensor()) && is_floating(base.tensor().dtype())) {
-    Tensor result = common_power(base.tensor(), value_of_number(exponent.tensor()).to_double());
-    if (result.defined()) return result;
+    if (value_of_number(exponent.tensor()).to_double() == 2) return square(base.tensor());
   }
   return map({"pow", promoted, kFull}, [](X a, X b) { return pow(a, b); }, base, exponent);
 }

@@ -49,6 +49,7 @@ enum Trait : std::uint8_t {
   kKinked = 8,    ///< The tape differs from finite differences on purpose, so there is no gradcheck.
   kTimed = 16,    ///< The per-op benchmark times it, with larger extents.
   kRandom = 32,   ///< Its values are drawn, so it has tests of its own and is only timed here.
+  kReads = 64,    ///< Its shape depends on values, so it cannot be recorded without running.
 };
 
 using Arguments = std::array<Tensor, 8>;

@@ -26,7 +26,7 @@ struct TransformerLayerOptions {
 namespace detail {
 
 /// What encoder and decoder layers share.
-class TransformerLayer : MoveOnly {
+class TransformerLayer {
  public:
   MultiheadAttention self_attn;
   Linear linear1;
@@ -136,7 +136,7 @@ struct TransformerMasks {
 };
 
 /// An encoder and a decoder, each with a last norm. Matrices start by Xavier's rule.
-class Transformer : detail::MoveOnly {
+class Transformer {
  public:
   Transformer(std::int64_t d_model, std::int64_t nhead, const TransformerOptions& options = {});
 
