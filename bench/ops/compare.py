@@ -110,7 +110,11 @@ def main() -> None:
     sys.path.insert(0, str(ROOT / "tests/ops"))
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = False  # Reel's f32 is true f32.
-    results = sorted(map(compared, lines), reverse=True)
+    results = []
+    for line in lines:
+        results.append(compared(line))
+        print(*results[-1][1], sep=" | ", file=sys.stderr)  # A whole run takes minutes.
+    results.sort(reverse=True)
     print("| Case | Type | Size | Forward | PyTorch | Ratio | With backward | PyTorch | Ratio |\n" + "|---" * 9 + "|")
     for _, row in results:
         print(f"| {' | '.join(row)} |")

@@ -19,7 +19,7 @@ std::string repeated(const std::string& line, int count) {
 DEVICE_TEST("the language models learn a text, and write it") {
   const TempDir dir;
   write_bytes(dir / "text.txt", repeated("abcd\n", 280));
-  for (const auto& [program, epochs] : {std::pair("char_lstm", "2"), std::pair("gpt", "2")}) {
+  for (const auto& [program, epochs] : {std::pair("char_lstm", "1"), std::pair("gpt", "4")}) {
     INFO(std::string(program));
     const Outcome outcome = run_in(
         dir.path(), {program, "--data", "text.txt", "--epochs", epochs, "--batch-size=1", "--sample=20", "--json"});

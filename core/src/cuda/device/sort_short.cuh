@@ -25,8 +25,11 @@ struct ShortSortKernel {
 
   /// The rows of a tile are sorted together, and then parted again by one more pass, whose digit is the row.
   void sort() const {
+    // Wide values would leave no room for their slots, so the two take turns.
+    constexpr bool kTakeTurns = sizeof(T) == 8;
     __shared__ T moved_values[radix::kTileElements];
-    __shared__ unsigned short moved_slots[radix::kTileElements];
+    __shared__ unsigned short own_slots[kTakeTurns ? 1 : radix::kTileElements];
+    auto* moved_slots = kTakeTurns ? reinterpret_cast<unsigned short*>(moved_values) : own_slots;
     const i64 first_row = blockIdx.x * ratio;
     const auto size = static_cast<u32>(length);
     const radix::Tile tile(static_cast<int>(min(ratio, rows - first_row) * length));
@@ -47,15 +50,17 @@ struct ShortSortKernel {
         return pass < key_passes ? radix::digit_of(held[item], pass, descending != 0) : row_of(slots[item]);
       };
       radix::rank(tile, ranks, digit, [](u32) {});
-      tile.each([&](int item, int) {
-        moved_values[ranks[item]] = held[item];
-        moved_slots[ranks[item]] = slots[item];
-      });
+      const auto take_values = [&] { tile.each([&](int item, int slot) { held[item] = moved_values[slot]; }); };
+      tile.each([&](int item, int) { moved_values[ranks[item]] = held[item]; });
+      if constexpr (kTakeTurns) {
+        __syncthreads();
+        take_values();
+        __syncthreads();
+      }
+      tile.each([&](int item, int) { moved_slots[ranks[item]] = slots[item]; });
       __syncthreads();
-      tile.each([&](int item, int slot) {
-        held[item] = moved_values[slot];
-        slots[item] = moved_slots[slot];
-      });
+      if constexpr (!kTakeTurns) take_values();
+      tile.each([&](int item, int slot) { slots[item] = moved_slots[slot]; });
     }
     tile.each([&](int item, int slot) {
       const u32 row = row_of(slot);
