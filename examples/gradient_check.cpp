@@ -70,7 +70,7 @@ void walk_through() {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): CLI11 throws only for ill-formed flags.
   CLI::App app{"Shows how to check gradients, and how to find a NaN.", "gradient_check"};
   return examples::run_on_device(app, argc, argv, walk_through);
 }

@@ -50,7 +50,15 @@ double microseconds(const std::function<void()>& call) {
 }
 
 void add_times(nlohmann::json& line, const testing::OpCase& op, const std::vector<Tensor>& inputs) {
-  line["forward_us"] = microseconds([&] { op(inputs); });
+  const auto time = [&](const std::function<void()>& call) {
+    // cuDNN compiles these for each shape. A plan has that done at once, while eager ops get to it over time.
+    if (op.family == testing::Family::attention || op.family == testing::Family::norm) {
+      const auto planned = compile(call);
+      for (int i = 0; i < 3; ++i) planned();
+    }
+    return microseconds(call);
+  };
+  line["forward_us"] = time([&] { op(inputs); });
   std::vector<Tensor> watched;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (op.inputs[i].differentiable) watched.push_back(inputs[i]);
@@ -58,7 +66,7 @@ void add_times(nlohmann::json& line, const testing::OpCase& op, const std::vecto
   const Tensor result = op(inputs);
   if (watched.empty() || !is_floating(result.dtype())) return;
   const Tensor gradient = randn_like(result);
-  line["both_us"] = microseconds([&] {
+  line["both_us"] = time([&] {
     Tape tape;
     for (const Tensor& input : watched) tape.watch(input);
     tape.backward(call(GivenGradient{&gradient}, op(inputs)));

@@ -24,10 +24,10 @@ std::string describe(const Compute& compute) {
                      compute.eager ? "eager" : "compiled");
 }
 
-Step descent_step(const Compute& compute, Step loss_of, optim::Optimizer& optimizer) {
+Step descent_step(const Compute& compute, const Step& loss_of, optim::Optimizer& optimizer) {
   // Small gradients would underflow in f16. bf16 has the range of f32, and needs no scale.
   const auto scale = compute.precision == DType::f16 ? std::make_shared<LossScale>() : nullptr;
-  auto step = [=, loss_of = std::move(loss_of), &optimizer](const Tensor& inputs, const Tensor& targets) {
+  auto step = [=, &optimizer](const Tensor& inputs, const Tensor& targets) {
     Autocast scope{compute.precision};
     Tape tape;
     Tensor loss = loss_of(inputs, targets);
@@ -39,10 +39,10 @@ Step descent_step(const Compute& compute, Step loss_of, optim::Optimizer& optimi
 
 Step training_step(const Compute& compute, Classifier net, optim::Optimizer& optimizer,
                    const CrossEntropyOptions& loss_options) {
-  auto loss_of = [=, net = std::move(net)](const Tensor& images, const Tensor& labels) {
+  const Step loss_of = [=, net = std::move(net)](const Tensor& images, const Tensor& labels) {
     return cross_entropy(net(images), labels, loss_options);
   };
-  return descent_step(compute, std::move(loss_of), optimizer);
+  return descent_step(compute, loss_of, optimizer);
 }
 
 Step evaluation_step(const Compute& compute, Classifier net) {

@@ -30,7 +30,7 @@ using Step = std::function<Tensor(const Tensor& images, const Tensor& labels)>;
 Step compile_unless_eager(const Compute& compute, Step step);
 
 /// Forward pass, backward pass and update. The step returns its loss, and refers to `optimizer`.
-Step descent_step(const Compute& compute, Step loss_of, optim::Optimizer& optimizer);
+Step descent_step(const Compute& compute, const Step& loss_of, optim::Optimizer& optimizer);
 
 /// The same, for the cross-entropy of a classifier.
 Step training_step(const Compute& compute, Classifier net, optim::Optimizer& optimizer,

@@ -52,6 +52,7 @@ Tensors random_inputs(const Shape& shape, DType dtype) {
 }
 
 DEVICE_TEST("attention follows its definition for random sizes, layouts and masks") {
+  const VendorKernels vendor;
   std::mt19937 random{7};
   const auto pick = [&](std::initializer_list<std::int64_t> sizes) { return sizes.begin()[random() % sizes.size()]; };
   for (int trial = 0; trial < 36; ++trial) {

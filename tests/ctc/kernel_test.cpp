@@ -49,7 +49,7 @@ struct Batch {
     CHECK_CLOSE(losses, exact_losses);
     CHECK_CLOSE(losses_of(log_probs), exact_losses);
     // A gradient is the exponential of a difference of sums as large as the loss, each rounded at every frame.
-    const double largest = amax(where(isfinite(exact_losses), abs(exact_losses), 0)).item<double>();
+    const auto largest = amax(where(isfinite(exact_losses), abs(exact_losses), 0)).item<double>();
     const double rounding = testing::epsilon(log_probs.dtype()) * (largest + 10) * std::sqrt(log_probs.size(0));
     CHECK_CLOSE_TOL(gradient, exact_gradient, 2 * rounding);
   }

@@ -1,10 +1,10 @@
 #include <reel/autograd.h>
 #include <reel/nn/loss.h>
 
-#include <algorithm>
 #include <functional>
 
 #include "runtime/kernel.h"
+#include "support/kernels.h"
 #include "support/testing.h"
 
 namespace reel::testing {
@@ -34,7 +34,6 @@ std::vector<Layer> layers() {
       {[](const Tensor& x) { return avg_pool3d(x.unflatten(2, {2, 3}), 2); },
        {"cudnn avg_pool3d", "cudnn avg_pool3d_backward"}},
       {[](const Tensor& x) { return clipped_relu(x, 2); }, {"cudnn clipped_relu", "cudnn clipped_relu_backward"}},
-      {[](const Tensor& x) { return elu(x); }, {"cudnn elu", "cudnn elu_backward"}},
       {[=](const Tensor& x) { return normalize(x, true); }, {"cudnn batch_norm", "cudnn batch_norm_backward"}},
       {[=](const Tensor& x) { return normalize(x, false); }, {"cudnn batch_norm_inference"}},
       {[](const Tensor& x) { return dropout(x); }, {"cudnn dropout", "cudnn dropout_backward"}},
@@ -52,7 +51,6 @@ std::vector<Layer> layers() {
 }
 
 CUDA_TEST("each layer runs its library's primitive, forward and backward") {
-  set_autotuning(false);  // Otherwise a hot op may go to a faster kernel of Reel's.
   for (const DType dtype : {DType::f64, DType::f32, DType::bf16, DType::f16}) {
     for (const Layer& layer : layers()) {
       const Tensor x = randn({8, 16, 6, 6}, {.dtype = dtype}).channels_last();
@@ -62,16 +60,13 @@ CUDA_TEST("each layer runs its library's primitive, forward and backward") {
         tape.watch(x);
         tape.backward(sum(square(layer.forward(x))), scale);
       };
-      step();  // Preparing a kernel launches candidates too.
-      const KernelTrace trace;
-      step();
+      const std::set<std::string> launched = kernels_launched_by(step);
       for (const std::string& kernel : layer.kernels) {
         if (dtype == DType::bf16 && kernel.starts_with("cudnn dropout")) continue;  // cuDNN has none.
-        CHECK_MESSAGE(std::ranges::count(trace.names(), kernel) > 0, kernel, " did not run for ", to_string(dtype));
+        CHECK_MESSAGE(launched.contains(kernel), kernel, " did not run for ", to_string(dtype));
       }
     }
   }
-  set_autotuning(true);
 }
 
 CUDA_TEST("a replayed step launches no kernel from the host") {

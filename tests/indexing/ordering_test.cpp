@@ -17,8 +17,8 @@ Tensor stable_order(const Tensor& rows, bool descending) {
   for (std::int64_t start = 0; start < std::ssize(values); start += length) {
     const auto row = std::span(order).subspan(start, length);
     std::iota(row.begin(), row.end(), 0);
-    std::ranges::stable_sort(row, {},
-                             [&](std::int64_t i) { return descending ? -values[start + i] : values[start + i]; });
+    std::ranges::sort(
+        row, {}, [&](std::int64_t i) { return std::pair(descending ? -values[start + i] : values[start + i], i); });
   }
   return tensor(order).view(rows.shape());
 }

@@ -22,7 +22,7 @@ DEVICE_TEST("norms stay accurate when the mean is far above the deviation") {
   const Tensor x = randn({8, 16, 16, 16}) + 1000;
   for (const auto& entry : centring_norms()) {
     CAPTURE(entry.first);
-    for (const Tensor& input : {x, x.channels_last()}) check_against_f64(entry.second, {input}, 5e-4, calls_to_race());
+    for (const Tensor& input : {x, x.channels_last()}) check_against_f64(entry.second, {input}, 5e-4);
   }
 }
 
@@ -31,7 +31,7 @@ DEVICE_TEST("norms stay accurate when the first element is an outlier") {
   x.select(3, 0).select(2, 0).fill_(3000);
   for (const auto& entry : centring_norms()) {
     CAPTURE(entry.first);
-    for (const Tensor& input : {x, x.channels_last()}) check_against_f64(entry.second, {input}, 1e-4, calls_to_race());
+    for (const Tensor& input : {x, x.channels_last()}) check_against_f64(entry.second, {input}, 1e-4);
   }
 }
 
@@ -79,7 +79,7 @@ DEVICE_TEST("norms repeat bit for bit when deterministic") {
   };
   set_deterministic(true);
   const Tensors first = result_and_gradients(all, inputs);
-  for (int call = 0; call < calls_to_race(); ++call) {
+  for (int call = 0; call < 10; ++call) {  // Enough to be tuned, if that were on.
     const Tensors again = result_and_gradients(all, inputs);
     for (std::size_t i = 0; i < first.size(); ++i) CHECK_SAME(again[i], first[i]);
   }

@@ -6,17 +6,9 @@
 namespace reel::testing {
 namespace {
 
-/// With deterministic kernels nothing is timed, so cuDNN keeps whatever it can run.
-std::set<std::string> kernels_of(const Function& function, const Tensors& inputs) {
-  set_deterministic(true);
-  auto kernels = kernels_launched_by([&] { result_and_gradients(function, inputs); });
-  set_deterministic(false);
-  return kernels;
-}
-
 void check_runs(const std::string& kernel, const Function& function, const Tensors& inputs) {
   INFO(kernel, " on ", to_string(inputs[0].dtype()), " ", inputs[0].shape(), " with strides ", inputs[0].strides());
-  const std::set<std::string> kernels = kernels_of(function, inputs);
+  const std::set<std::string> kernels = kernels_launched_by([&] { result_and_gradients(function, inputs); });
   CHECK(kernels.contains(kernel));
   CHECK(kernels.contains(kernel + "_backward"));
 }
@@ -48,7 +40,7 @@ CUDA_TEST("batch norm runs on cuDNN in every rank and layout, and per activation
 }
 
 CUDA_TEST("local response norm runs on cuDNN where its window is the same") {
-  for (const DType dtype : {DType::f64, DType::f32, DType::bf16, DType::f16}) {
+  for (const DType dtype : {DType::f64, DType::f32, DType::f16}) {  // It has no bf16.
     const Tensor x = randn({4, 16, 6, 6}, {.dtype = dtype});
     for (const Tensor& input : {x, x.channels_last()}) {
       check_runs("cudnn local_response_norm", [](const Tensors& t) { return local_response_norm(t[0], 5); }, {input});

@@ -59,7 +59,7 @@ class Draw {
     INFO(to_string(dtype_), " ", inputs[0].shape(), " with strides ", inputs[0].strides(), " and ", inputs.size(),
          " inputs");
     const double share = dtype_ == DType::f64 ? 1e-11 : (is_half(dtype_) ? 3 : 512) * epsilon(dtype_);
-    check_against_f64(function, inputs, share, calls_to_race());
+    check_against_f64(function, inputs, share);
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "support/kernels.h"
 #include "support/testing.h"
 
 namespace reel::testing {
@@ -25,23 +26,28 @@ inline Tensors result_and_gradients(const Function& function, const Tensors& inp
   return all;
 }
 
-/// Checks the result and the gradients against f64 on the CPU, to within `share` of the largest element of each.
-inline void check_against_f64(const Function& function, const Tensors& inputs, double share, int calls = 1) {
+/// Checks the result and the gradients against f64 on the CPU, to within `share` of the largest element of each. A GPU
+/// is checked on cuDNN, and again once the ops are hot, when Reel's own kernels may have taken over.
+inline void check_against_f64(const Function& function, const Tensors& inputs, double share) {
   Tensors exact_inputs;
   for (const Tensor& input : inputs) exact_inputs.push_back(input.to(Device::cpu, DType::f64).clone());
   const Tensors exact = result_and_gradients(function, exact_inputs);
-  for (int call = 0; call < calls; ++call) {
+  const auto check = [&](const std::string& stage) {
     const Tensors actual = result_and_gradients(function, inputs);
-    for (std::size_t i = 0; (call == 0 || call == calls - 1) && i < exact.size(); ++i) {
-      CAPTURE(call);
-      CAPTURE(i);
+    for (std::size_t i = 0; i < exact.size(); ++i) {
+      INFO(stage, ", tensor ", i);
       const double largest = std::max(amax(abs(exact[i])).item<double>(), 1e-3);
       CHECK_CLOSE_TOL(actual[i], exact[i], Tolerance{.absolute = share * largest});
     }
+  };
+  if (default_device() == Device::cuda) {
+    {
+      const VendorKernels vendor;
+      check("on cuDNN");
+    }
+    for (int call = 0; call < 9; ++call) result_and_gradients(function, inputs);
   }
+  check("as chosen");
 }
-
-/// Enough calls on a GPU for an op to start on cuDNN and end on the winner of the race with Reel's own kernel.
-inline int calls_to_race() { return default_device() == Device::cuda ? 10 : 1; }
 
 }  // namespace reel::testing

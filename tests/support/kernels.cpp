@@ -5,6 +5,7 @@
 namespace reel::testing {
 
 std::set<std::string> kernels_launched_by(const std::function<void()>& step) {
+  const VendorKernels vendor;
   step();
   const KernelTrace trace;
   step();

@@ -35,16 +35,11 @@ DEVICE_TEST("the public gradient ops give what the tape does") {
   CHECK_CLOSE(conv3d_weight_gradient(x, weight.shape(), dy, options), gradients[weight]);
 }
 
-DEVICE_TEST("convolution is right by heuristic, by timing and without a workspace") {
-  const Tensors inputs{randn({8, 16, 12, 12}), randn({16, 16, 3, 3})};
-  const auto conv = [](const Tensors& t) { return conv2d(t[0], t[1], {}, {.padding = 1}); };
-  for (const bool by_timing : {false, true}) {
-    set_autotuning(by_timing);
-    for (const std::optional<std::int64_t> limit : {std::optional<std::int64_t>(0), std::optional<std::int64_t>()}) {
-      set_conv_workspace_limit(limit);
-      check_against_f64(conv, inputs, 1e-5, calls_to_race());
-    }
-  }
+DEVICE_TEST("convolution is right without a workspace") {
+  set_conv_workspace_limit(0);
+  check_against_f64([](const Tensors& t) { return conv2d(t[0], t[1], {}, {.padding = 1}); },
+                    {randn({8, 16, 12, 12}), randn({16, 16, 3, 3})}, 1e-5);
+  set_conv_workspace_limit({});
   CHECK_ERROR(set_conv_workspace_limit(-1), "negative");
 }
 

@@ -106,7 +106,7 @@ DEVICE_TEST("pooling of random shapes, strides and options matches f64") {
     const std::int64_t batch = dice.between(1, 3);
     const Tensor x =
         dice.relaid(randn(Geometry::after_two(batch, dice.one_of({1, 3, 8, 20}), g.image), {.dtype = dtype}));
-    check_against_f64(draw_pooling(dice, g, takes_maximum), {x}, share_for(dtype), calls_to_race());
+    check_against_f64(draw_pooling(dice, g, takes_maximum), {x}, share_for(dtype));
   }
 }
 

@@ -11,7 +11,6 @@
 #include "cuda/graph.h"
 #include "cuda/tuner.h"
 #include "ops/matmul.h"
-#include "runtime/environment.h"
 
 namespace reel::cuda {
 namespace {
@@ -40,7 +39,7 @@ constexpr float kEagerHandicap = 1.05F;
 /// The tuner's scratch memory stands in for floating values, but not for indices or lengths.
 bool may_race(const Instruction& instruction) {
   const auto is_plain = [](const Access& operand) { return operand.is_number || is_floating(operand.dtype); };
-  return std::ranges::all_of(instruction.inputs(), is_plain) && environment("REEL_KERNELS") != "vendor";
+  return std::ranges::all_of(instruction.inputs(), is_plain) && !uses_only_vendor_kernels();
 }
 
 class CudaBackend final : public Backend {

@@ -13,6 +13,7 @@
 #include "cuda/context.h"
 #include "ops/map.h"
 #include "runtime/disk_cache.h"
+#include "runtime/environment.h"
 
 namespace reel::cuda {
 namespace {
@@ -79,17 +80,6 @@ float time_kernel(const Kernel& kernel, const Scratch& scratch, float best) {
   return fastest / static_cast<float>(repeats);
 }
 
-std::string cache_key(const Instruction& instruction, std::string_view contest) {
-  std::string key =
-      fmt::format("{} on {}, tf32 {}: {}", contest, Context::get().name(), allows_tf32(), to_string(instruction));
-  // A formula is known by its name; its address differs from run to run.
-  if (instruction.op.as<ops::Map>() == nullptr) key += fmt::format(" {}", fmt::join(instruction.op.words(), ","));
-  for (const Access& operand : instruction.operands) {
-    key += fmt::format(" {}@{}", broadcast_strides(operand, operand.shape), operand.alignment());
-  }
-  return key;
-}
-
 KernelPtr first_that_builds(const std::vector<Candidate>& candidates) {
   for (const Candidate& candidate : candidates) {
     if (KernelPtr kernel = candidate.build()) return kernel;
@@ -123,6 +113,19 @@ KernelPtr fastest_of(const Instruction& instruction, const std::vector<Candidate
 }
 
 }  // namespace
+
+std::string cache_key(const Instruction& instruction, std::string_view contest) {
+  std::string key =
+      fmt::format("{} on {}, tf32 {}: {}", contest, Context::get().name(), allows_tf32(), to_string(instruction));
+  // A formula is known by its name; its address differs from run to run.
+  if (instruction.op.as<ops::Map>() == nullptr) key += fmt::format(" {}", fmt::join(instruction.op.words(), ","));
+  for (const Access& operand : instruction.operands) {
+    key += fmt::format(" {}@{}", broadcast_strides(operand, operand.shape), operand.alignment());
+  }
+  return key;
+}
+
+bool uses_only_vendor_kernels() { return environment("REEL_KERNELS") == "vendor"; }
 
 KernelPtr choose_kernel(const Instruction& instruction, std::string_view contest,
                         const std::vector<Candidate>& candidates, Effort effort) {

@@ -68,7 +68,8 @@ inline Pair<f64> two_normals(u64 first, u64 second) {
 /// The same in f32. Small fractions keep all 32 bits, so the tails reach 6.7 deviations.
 inline Pair<f32> two_normals(u32 first, u32 second) {
   const f32 radius = ::sqrt(-2 * ::log((static_cast<f32>(first) + 0.5F) * 0x1p-32F));
-  const f32 angle = static_cast<f32>(static_cast<i32>(second)) * (3.14159265F * 0x1p-31F);
+  constexpr f32 kRadiansPerStep = 0x1.921fb6p-30F;  // pi / 2^31
+  const f32 angle = static_cast<f32>(static_cast<i32>(second)) * kRadiansPerStep;
 #ifdef __CUDACC_RTC__
   return {radius * __cosf(angle), radius * __sinf(angle)};  // From -pi to pi, these are good to 21 bits.
 #else

@@ -76,7 +76,7 @@ Tensor elu(const Tensor& x, double alpha) {
     return std::vector{dy * exponential_unit_slope(in[0], in[1])};
   };
   const auto math = [](X a, X scale) { return exponential_unit(a, scale); };
-  return activate(Kind::elu, {.name = "elu", .typing = floating, .gradients = gradients}, math, x, alpha);
+  return map({.name = "elu", .typing = floating, .gradients = gradients}, math, x, alpha);
 }
 
 Tensor selu(const Tensor& x) {

@@ -46,7 +46,7 @@ Tensor autocast(const Tensor& x) {
 Tensor in_packs(const Tensor& x) {
   if (!is_half(x.dtype())) return x;
   const std::int64_t missing = round_up(x.size(3), ops::kAttentionPack) - x.size(3);
-  const Tensor whole = missing > 0 ? pad(x, {0, missing}) : x;
+  Tensor whole = missing > 0 ? pad(x, {0, missing}) : x;
   bool is_packed = whole.strides()[3] == 1 && whole.impl()->offset % kVectorBytes == 0 && !is_broadcast(whole.spec());
   for (int dim = 0; dim < 3; ++dim)
     is_packed &= whole.size(dim) == 1 || whole.strides()[dim] % ops::kAttentionPack == 0;
@@ -185,7 +185,7 @@ class Problem {
   [[nodiscard]] Tensor fused() const {
     std::vector<Tensor> inputs{in_packs(query_), in_packs(key_), in_packs(value_)};
     if (bias_.defined()) inputs.push_back(whole_bias(in_packs(bias_).narrow(3, 0, key_.size(2))));
-    if (dropout_p_ > 0) inputs.push_back(randint(std::int64_t{1} << 62, {1, 1, 1, 1}, {.device = query_.device()}));
+    if (dropout_p_ > 0) inputs.push_back(randint(std::int64_t{1} << 48, {1, 1, 1, 1}, {.device = query_.device()}));
     const Tensor output = apply(op(), inputs)[0];
     return output.size(3) == value_.size(3) ? output : output.narrow(3, 0, value_.size(3));
   }

@@ -54,7 +54,7 @@ struct Factor {
   /// Outermost in memory first, so that neighbours merge without a copy.
   [[nodiscard]] std::string labels_by_stride() const {
     std::string sorted = labels;
-    std::ranges::stable_sort(sorted, std::greater{}, [&](char label) { return tensor.strides()[dim_of(label)]; });
+    std::ranges::sort(sorted, std::greater{}, [&](char label) { return tensor.strides()[dim_of(label)]; });
     return sorted;
   }
 

@@ -10,7 +10,7 @@ void check_images(const char* op, const char* argument, const Tensor& x, std::si
 }
 
 Tensor as_separate_channels(const Tensor& x, std::size_t rank) {
-  const Tensor images = batched(x, rank);
+  Tensor images = batched(x, rank);
   if (images.is_channels_last()) return images;
   if (!images.is_contiguous()) return images.channels_last();
   return images.view(joined({images.size(0) * images.size(1), 1}, extents_of(x.shape(), rank)));

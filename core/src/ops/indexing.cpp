@@ -40,7 +40,10 @@ struct GatherBackward {
   void vjp(Backward& pass) const {
     const Tensor& index = pass.input(1);
     const Tensor& gradient = pass.gradient(0);
-    if (distinct == 0) return pass.give(0, call(forward, gradient, index));
+    if (distinct == 0) {
+      pass.give(0, call(forward, gradient, index));
+      return;
+    }
     const TensorSpec spec = dense_spec(index.shape(), gradient.dtype(), gradient.device(), forward.order);
     pass.give(0, call(forward, gradient, index, new_tensor(spec).zero_()));
   }

@@ -51,7 +51,7 @@ Shape statistics_shape(const Norm& op, const Tensor& x) {
 
 }  // namespace
 
-NormExtents::NormExtents(const TensorSpec& x) : samples(x.shape[0]), channels(x.shape[1]), pixels(1) {
+NormExtents::NormExtents(const TensorSpec& x) : samples(x.shape[0]), channels(x.shape[1]) {
   for (std::size_t dim = 2; dim < x.shape.size(); ++dim) pixels *= x.shape[dim];
   planar = pixels > 1 && has_strides(x, dense_strides(x.shape));
 }

@@ -11,7 +11,7 @@ struct NormExtents {
   std::int64_t samples;
   std::int64_t channels;
   /// The product of the remaining sizes.
-  std::int64_t pixels;
+  std::int64_t pixels = 1;
   /// Whether the pixels are innermost in memory, and not the channels.
   bool planar;
 

@@ -21,7 +21,7 @@ using Kind = ops::Norm::Kind;
 
 /// The weight, the bias, the running mean and the running variance, any of which may be undefined.
 using Parameters = std::array<Tensor, 4>;
-constexpr std::size_t kWeight = 0, kBias = 1, kMean = 2, kVariance = 3;
+constexpr std::size_t kWeight = 0, kMean = 2, kVariance = 3;
 
 void check_parameters(const char* op, const Tensor& x, const Parameters& parameters, const Shape& shape, double eps) {
   constexpr const char* kNames[] = {"weight", "bias", "running_mean", "running_var"};

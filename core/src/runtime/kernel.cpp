@@ -14,8 +14,10 @@ namespace {
 /// A cuDNN plan takes about 200 KiB, so shapes that never repeat must not pile up.
 constexpr std::size_t kCachedKernels = 2048;
 constexpr int kLaunchesBeforeTuning = 8;
+constexpr int kLaunchesOfStopgap = 64;
 
 thread_local KernelTrace* innermost_trace = nullptr;
+thread_local std::uint64_t stopgaps_noted = 0;
 
 class KernelCache {
  public:
@@ -23,17 +25,23 @@ class KernelCache {
     {
       const std::scoped_lock lock(mutex_);
       Entry& entry = entry_of(instruction, effort);
-      if (effort == Effort::quick && entry.effort == Effort::quick && ++entry.launches > kLaunchesBeforeTuning) {
+      // A decomposition asks for its parts with its own effort, and has to hear of a stopgap among them.
+      if (entry.is_stopgap && effort != Effort::quick) entry = {};
+      const int patience = entry.effort == Effort::quick ? kLaunchesBeforeTuning : kLaunchesOfStopgap;
+      if (effort == Effort::quick && (entry.effort == Effort::quick || entry.is_stopgap) &&
+          ++entry.launches > patience) {
         effort = Effort::tuned;
+      } else if (entry.kernel != nullptr && entry.effort >= effort) {
+        return entry.kernel;
       }
-      if (entry.kernel != nullptr && entry.effort >= effort) return entry.kernel;
     }
+    const std::uint64_t stopgaps_before = stopgaps_noted;
     // Without the lock: preparing takes long, and a decomposition comes back here for its parts.
     KernelPtr kernel = backend(instruction.device).prepare(instruction, effort);
     if (kernel == nullptr) kernel = plan::prepare_decomposition(instruction, effort);
 
     const std::scoped_lock lock(mutex_);
-    entry_of(instruction, effort) = {kernel, effort};
+    entry_of(instruction, effort) = {kernel, effort, stopgaps_noted != stopgaps_before};
     return kernel;
   }
 
@@ -41,6 +49,7 @@ class KernelCache {
   struct Entry {
     KernelPtr kernel;
     Effort effort = Effort::quick;
+    bool is_stopgap = false;
     int launches = 0;
   };
 
@@ -71,6 +80,8 @@ KernelPtr kernel_for(const Instruction& instruction, Effort effort) {
   static auto* const kCache = new KernelCache;  // Never destroyed: the libraries under its kernels may go first.
   return kCache->find(instruction, backend(instruction.device).tunes() ? effort : Effort::tuned);
 }
+
+void note_stopgap_kernel() { ++stopgaps_noted; }
 
 void execute(const Instruction& instruction, Arguments arguments) {
   const KernelPtr kernel = kernel_for(instruction, Effort::quick);

@@ -36,7 +36,7 @@ bool has_nan(const Tensor& x) { return is_floating(x.dtype()) && any(isnan(x)).i
 
 std::string describe_input(const Tensor& x) {
   if (is_number(x)) return fmt::format("{}", value_of_number(x).to_double());
-  const std::string type = fmt::format("{}{}", x.dtype(), x.shape());
+  std::string type = fmt::format("{}{}", x.dtype(), x.shape());
   if (x.numel() == 0 || !is_floating(x.dtype())) return type;
   if (has_nan(x)) return type + " that has a NaN already";
   return fmt::format("{} from {:g} to {:g}", type, amin(x).item<double>(), amax(x).item<double>());

@@ -40,8 +40,8 @@ CASES = {
     "rnn_relu": lambda *inputs: joined(one_layer(torch.rnn_relu, *inputs)),
     "gru": lambda *inputs: one_layer(torch.gru, *inputs)[0],
     "lstm": lambda a, b, c, d, e, f, g: one_layer(torch.lstm, a, (b, g), c, d, e, f)[0],
-    "lstm last state": lambda a, b, c, d, e, f, g: joined(one_layer(torch.lstm, a, (b, g), c, d, e, f)[1:]),
-    "gru unbatched": lambda a, b, *weights: joined(one_layer(torch.gru, a[:, None], b[:, None], *weights)),
+    "lstm last state": lambda a, b, c, d, e, f, g: joined(one_layer(torch.lstm, a, (b, g), c / 2, d / 2, e, f)[1:]),
+    "gru unbatched": lambda a, b, c, d, e, f: joined(one_layer(torch.gru, a[:, None], b[:, None], c / 2, d / 2, e, f)),
     "rnn_tanh lengths": lambda a, b, *weights: with_lengths(
         torch.rnn_tanh, a, [2, 3, 1], [b], layer(*weights), bias=True, layers=1, bidirectional=False
     ),

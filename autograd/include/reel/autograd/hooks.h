@@ -18,14 +18,14 @@ void register_hook(const Tensor& x, const GradientHook& hook);
 /// tape it does nothing. A hook returns a new gradient of the same shape, or nothing. Hooks run in the order they were
 /// registered, and end with the tape. Under a `LossScale` they see the true gradient, in at least f32.
 template <class Hook>
-void register_hook(const Tensor& x, Hook hook) {
+void register_hook(const Tensor& x, Hook&& hook) {
   if constexpr (std::is_void_v<std::invoke_result_t<Hook&, const Tensor&>>) {
-    detail::register_hook(x, [hook = std::move(hook)](const Tensor& gradient) mutable {
+    detail::register_hook(x, [hook = std::forward<Hook>(hook)](const Tensor& gradient) mutable {
       hook(gradient);
       return Tensor();
     });
   } else {
-    detail::register_hook(x, std::move(hook));
+    detail::register_hook(x, std::forward<Hook>(hook));
   }
 }
 

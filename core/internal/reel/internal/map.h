@@ -14,7 +14,7 @@ using X = const expr::Expr&;
 
 /// Says that a formula of x, and perhaps of one number, is an activation that vendor libraries have a primitive for.
 struct VendorActivation {
-  enum class Kind : std::uint32_t { none, relu, sigmoid, tanh, clipped_relu, elu };
+  enum class Kind : std::uint32_t { none, relu, sigmoid, tanh, clipped_relu };
   enum class Pass : std::uint32_t { forward, backward };
 
   Kind kind = Kind::none;

@@ -1,6 +1,7 @@
 #include <reel/internal/layout.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "cuda/cudnn/library.h"
 #include "cuda/tuner.h"
@@ -11,17 +12,24 @@ namespace {
 
 using Kind = VendorActivation::Kind;
 
-/// SiLU is left out, as cuDNN gives it a gradient of 0 at large inputs, where the true one is 1.
+/// SiLU is left out, as cuDNN gives it a gradient of 0 at large inputs, where the true one is 1. So is ELU, for
+/// which it computes exp(x) - 1, and loses every digit near zero.
 cudnnActivationMode_t mode_of(Kind kind) {
   switch (kind) {
     case Kind::relu: return CUDNN_ACTIVATION_RELU;
     case Kind::sigmoid: return CUDNN_ACTIVATION_SIGMOID;
     case Kind::tanh: return CUDNN_ACTIVATION_TANH;
     case Kind::clipped_relu: return CUDNN_ACTIVATION_CLIPPED_RELU;
-    case Kind::elu: return CUDNN_ACTIVATION_ELU;
     case Kind::none: break;
   }
   return CUDNN_ACTIVATION_IDENTITY;
+}
+
+/// cuDNN passes a gradient on at the ceiling itself, so its backward pass gets the number just below.
+double coefficient_of(const VendorActivation& activation, DType dtype) {
+  const double ceiling = activation.coefficient;
+  if (activation.pass == VendorActivation::Pass::forward) return ceiling;
+  return dtype == DType::f64 ? std::nextafter(ceiling, 0.0) : std::nextafter(static_cast<float>(ceiling), 0.0F);
 }
 
 bool tensors_lie_alike(const Instruction& instruction) {
@@ -45,7 +53,7 @@ KernelPtr activation(const Instruction& instruction) {
   const std::string description = to_string(instruction);
   auto function = create<cudnnDestroyActivationDescriptor>(cudnnCreateActivationDescriptor);
   check(cudnnSetActivationDescriptor(function.get(), mode_of(op->activation.kind), CUDNN_PROPAGATE_NAN,
-                                     op->activation.coefficient),
+                                     coefficient_of(op->activation, instruction.operands.back().dtype)),
         description);
   const Access& result = instruction.operands.back();
   const Blend blend(result.dtype == DType::f64);

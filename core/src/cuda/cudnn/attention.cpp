@@ -11,6 +11,7 @@ KernelPtr attention(const Instruction& instruction, Effort effort) {
   const auto* backward = instruction.op.as<ops::AttentionBackward>();
   const auto* op = backward != nullptr ? &backward->forward : instruction.op.as<ops::Attention>();
   if (op == nullptr || !is_half(instruction.operands[0].dtype)) return nullptr;
+  if (instruction.operands[1].shape[2] == 1) return nullptr;  // cuDNN needs at least two keys.
 
   std::size_t next = 0;
   const auto port = [&] {
@@ -37,7 +38,8 @@ KernelPtr attention(const Instruction& instruction, Effort effort) {
     node.bias->strides = broadcast_strides(instruction.operands[node.bias->operand], node.gradients->scores->shape);
     node.bias->shape = node.gradients->scores->shape;
   }
-  return graph_kernel(instruction, node, {.compiles_once = true}, effort);
+  // With dropout there is nothing else to run meanwhile.
+  return compiled_graph_kernel(instruction, node, op->dropout_p > 0 ? Effort::planned : effort);
 }
 
 }  // namespace reel::cuda::cudnn

@@ -6,6 +6,7 @@
 #include <reel/internal/layout.h>
 #include <reel/internal/tensor_impl.h>
 
+#include "cuda/cudnn/compile_allowance.h"
 #include "cuda/cudnn/library.h"
 #include "cuda/tuner.h"
 #include "runtime/disk_cache.h"
@@ -180,41 +181,6 @@ class Translator {
   std::vector<std::shared_ptr<Storage>>& constants_;
 };
 
-/// The machine code that cuDNN has compiled for the graphs that differ only in their sizes.
-class CompiledCode {
- public:
-  /// Needs the context's lock.
-  static CompiledCode& attach_to(fe::graph::Graph& graph) {
-    static auto* const kAll = new std::unordered_map<std::size_t, CompiledCode>;
-    const std::size_t topology = graph.set_dynamic_shape_enabled(true).key();
-    CompiledCode& code = kAll->try_emplace(topology, topology).first->second;
-    graph.set_kernel_cache(code.cache_);
-    return code;
-  }
-
-  explicit CompiledCode(std::size_t topology)
-      : key_(fmt::format("kernels of {} on {} for graph {}", version(), Context::get().name(), topology)) {
-    const std::optional<std::string> saved = disk_cache::read(key_);
-    if (saved && cache_->from_json(*saved).is_good()) {
-      saved_bytes_ = saved->size();
-    } else {
-      cache_ = std::make_shared<fe::KernelCache>();
-    }
-  }
-
-  void save_if_grown() {
-    std::string text;
-    if (cache_->to_json(text).is_bad() || text.size() <= saved_bytes_) return;
-    disk_cache::write(key_, text);
-    saved_bytes_ = text.size();
-  }
-
- private:
-  std::string key_;
-  std::shared_ptr<fe::KernelCache> cache_ = std::make_shared<fe::KernelCache>();
-  std::size_t saved_bytes_ = 0;
-};
-
 void exclude_unfit_engines(fe::graph::Graph& graph, const Instruction& instruction, const EngineRules& rules) {
   using Note = fe::NumericalNote_t;
   // The transforms also spread one NaN or infinity over a whole tile.
@@ -226,8 +192,14 @@ void exclude_unfit_engines(fe::graph::Graph& graph, const Instruction& instructi
   if (!rules.may_compile) graph.deselect_behavior_notes({fe::BehaviorNote_t::RUNTIME_COMPILATION});
 }
 
-KernelPtr build_engine(const Translation& translation, std::int64_t index, const Instruction& instruction) {
-  if (translation.graph->build_plan_at_index(index).is_bad()) return nullptr;
+bool probe(fe::error_t status, const Instruction& instruction) {  // PROBE
+  if (status.is_bad() && environment("REEL_PROBE") == "1")
+    fmt::print(stderr, "PROBE {}: {:.400}\n", to_string(instruction), status.get_message());
+  return status.is_bad();
+}
+
+/// The plan at `index` must have been built.
+KernelPtr kernel_of(const Translation& translation, std::int64_t index, const Instruction& instruction) {
   const auto run = [translation, index, description = to_string(instruction)](Arguments arguments,
                                                                               std::byte* workspace) {
     std::unordered_map<std::int64_t, void*> addresses;
@@ -240,38 +212,78 @@ KernelPtr build_engine(const Translation& translation, std::int64_t index, const
   return make_kernel(name_of(instruction), translation.graph->get_workspace_size_plan_at_index(index), run);
 }
 
-bool probe(fe::error_t status, const Instruction& instruction) {  // PROBE
-  if (status.is_bad() && environment("REEL_PROBE") == "1")
-    fmt::print(stderr, "{}: {}\n", to_string(instruction), status.get_message());
-  return status.is_bad();
+Translation translate(const Instruction& instruction, const Node& node) {
+  Translation translation;
+  std::visit(Translator(instruction, translation), node);
+  return translation;
 }
 
-}  // namespace
-
-KernelPtr graph_kernel(const Instruction& instruction, const Node& node, const EngineRules& rules, Effort effort) {
+/// Calls `on_built` with the graph after each plan that it builds.
+KernelPtr best_engine(const Instruction& instruction, const Node& node, const EngineRules& rules, Effort effort,
+                      const std::function<void(const fe::graph::Graph&)>& on_built) {
   for (const fe::HeurMode_t heuristic : {fe::HeurMode_t::A, fe::HeurMode_t::FALLBACK}) {
-    Translation translation;
-    std::visit(Translator(instruction, translation), node);
+    const Translation translation = translate(instruction, node);
     fe::graph::Graph& graph = *translation.graph;
-    CompiledCode* code =
-        rules.compiles_once && environment("REEL_STATIC") != "1" ? &CompiledCode::attach_to(graph) : nullptr;
     if (probe(graph.validate(), instruction) || probe(graph.build_operation_graph(handle()), instruction) ||
         probe(graph.create_execution_plans({heuristic}), instruction)) {
       continue;
     }
     exclude_unfit_engines(graph, instruction, rules);
+    const auto build = [&](std::int64_t index) -> KernelPtr {
+      if (graph.build_plan_at_index(index).is_bad()) return nullptr;
+      on_built(graph);
+      return kernel_of(translation, index, instruction);
+    };
     std::vector<Candidate> candidates;
     for (std::int64_t index = 0; index < graph.get_execution_plan_count(); ++index) {
       std::string name;
-      if (graph.get_plan_name_at_index(index, name).is_bad()) continue;
-      candidates.push_back({name, [&, index] { return build_engine(translation, index, instruction); }});
+      if (graph.get_plan_name_at_index(index, name).is_good())
+        candidates.push_back({name, std::bind_front(build, index)});
     }
-    KernelPtr kernel = choose_kernel(instruction, version(), candidates, rules.compiles_once ? Effort::quick : effort);
-    if (kernel == nullptr) continue;
-    if (code != nullptr) code->save_if_grown();
-    return kernel;
+    if (KernelPtr kernel = choose_kernel(instruction, version(), candidates, effort)) return kernel;
   }
   return nullptr;
+}
+
+/// Null unless a plan was saved under `key`.
+KernelPtr saved_engine(const Instruction& instruction, Translation translation, const std::string& key) {
+  const std::optional<std::string> saved = disk_cache::read(key);
+  if (!saved) return nullptr;
+  translation.graph = std::make_shared<fe::graph::Graph>();
+  const std::vector<std::uint8_t> bytes(saved->begin(), saved->end());
+  const bool is_loaded =
+      !probe(translation.graph->deserialize(handle(), bytes, /*enforce_precompiled=*/false, /*run_warmup=*/false),
+             instruction);
+  return is_loaded ? kernel_of(translation, 0, instruction) : nullptr;
+}
+
+}  // namespace
+
+KernelPtr graph_kernel(const Instruction& instruction, const Node& node, const EngineRules& rules, Effort effort) {
+  return best_engine(instruction, node, rules, effort, [](const fe::graph::Graph& /*graph*/) {});
+}
+
+// cuDNN's own cache of kernels across shapes is no help: with it, attention gives wrong results and norms crash.
+KernelPtr compiled_graph_kernel(const Instruction& instruction, const Node& node, Effort effort) {
+  const Translation translation = translate(instruction, node);
+  if (probe(translation.graph->validate(), instruction)) return nullptr;
+  const std::string key =
+      cache_key(instruction, fmt::format("plan of {} and frontend {} for graph {}, deterministic {}", version(),
+                                         CUDNN_FRONTEND_VERSION, translation.graph->key(), is_deterministic()));
+  if (KernelPtr kernel = saved_engine(instruction, translation, key)) return kernel;
+
+  static CompileAllowance allowance;
+  const bool may_wait =
+      effort != Effort::planned && is_autotuning() && !is_deterministic() && !uses_only_vendor_kernels();
+  if (may_wait && allowance.is_spent()) {
+    note_stopgap_kernel();
+    return nullptr;
+  }
+  const CompileAllowance::Charge charge(allowance);
+  return best_engine(instruction, node, {}, Effort::quick, [&](const fe::graph::Graph& graph) {
+    std::vector<std::uint8_t> bytes;
+    if (!probe(graph.serialize(bytes), instruction)) disk_cache::write(key, std::string(bytes.begin(), bytes.end()));
+  });
 }
 
 }  // namespace reel::cuda::cudnn

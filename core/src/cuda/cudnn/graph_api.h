@@ -68,13 +68,14 @@ using Node = std::variant<ConvolutionNode, NormNode, NormBackwardNode, Attention
 struct EngineRules {
   /// Engines that compile at run time take up to a second each to build.
   bool may_compile = true;
-  /// For nodes that only such engines serve. The first that builds is taken, untimed, and its machine code is kept, on
-  /// disk too, for other shapes.
-  bool compiles_once = false;
   std::optional<std::int64_t> max_workspace_bytes{};
 };
 
 /// Null if cuDNN has no engine for `node` that keeps its precision and follows `rules`.
 KernelPtr graph_kernel(const Instruction& instruction, const Node& node, const EngineRules& rules, Effort effort);
+
+/// The same for nodes that only engines that compile can serve. The first that builds is taken, and kept on disk. Short
+/// of `Effort::planned`, the result is also null while too much time has gone into compiling.
+KernelPtr compiled_graph_kernel(const Instruction& instruction, const Node& node, Effort effort);
 
 }  // namespace reel::cuda::cudnn

@@ -51,7 +51,7 @@ KernelPtr complete(const Instruction& instruction, const Completed<NormOp>& op, 
   Instruction completed = instruction;
   completed.op = op;
   const auto runs_on_cudnn = [&](const Instruction& part) {
-    return &part.op.type() == &instruction.op.type() && kernel_for_layer(part, Effort::quick) != nullptr;
+    return &part.op.type() == &instruction.op.type() && kernel_for_layer(part, effort) != nullptr;
   };
   if (std::ranges::none_of(plan::decomposed(completed).instructions, runs_on_cudnn))
     throw Unsupported(to_string(instruction));

@@ -53,7 +53,7 @@ KernelPtr row_norm(const Instruction& instruction, Effort effort) {
                         : Node(NormBackwardNode{p.kind(), p.data(0), p.data(1), p.parameter(2), p.statistic(3),
                                                 p.if_centred(p.statistic(4)), p.data(5), p.parameter(6),
                                                 p.if_centred(p.parameter(7))});
-  return graph_kernel(instruction, node, {.compiles_once = true}, effort);
+  return compiled_graph_kernel(instruction, node, effort);
 }
 
 }  // namespace reel::cuda::cudnn

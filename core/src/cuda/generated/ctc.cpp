@@ -20,8 +20,8 @@ Fields fields_of(const Struct& value) {
 
 class PackKernel final : public GeneratedKernel {
  public:
-  explicit PackKernel(const Instruction& instruction)
-      : GeneratedKernel(ops::CtcPack::name()), instruction_(instruction) {
+  explicit PackKernel(Instruction instruction)
+      : GeneratedKernel(ops::CtcPack::name()), instruction_(std::move(instruction)) {
     define("ctc.cuh", "CtcPackKernel", {{name()}});
   }
 

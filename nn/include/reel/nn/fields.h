@@ -41,7 +41,7 @@ class Fields {
   /// Lists a member of any type that is no part of the model's state. `nn::clone` copies it as C++ would.
   template <class Member>
   void ignore(Member& member) {
-    Field field{{}, {const_cast<std::remove_const_t<Member>*>(std::addressof(member)), nullptr}, sizeof(Member)};
+    Field field{{}, {const_cast<void*>(static_cast<const void*>(std::addressof(member))), nullptr}, sizeof(Member)};
     if constexpr (std::is_const_v<Member> || std::is_trivially_copyable_v<Member>) {
       field.refill = &keep;
     } else if constexpr (std::is_copy_constructible_v<Member>) {
