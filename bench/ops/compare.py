@@ -39,7 +39,7 @@ def draw(spec: Line, dtype: torch.dtype, device: str) -> torch.Tensor:
         x = torch.randn(shape, dtype=dtype, device=device)
     else:
         x = torch.rand(shape, dtype=dtype, device=device) + 0.5
-    if spec["channels_last"]:
+    if spec["channels_last"] and x.dim() > 3:  # PyTorch has no such format for signals.
         x = x.contiguous(memory_format=torch.channels_last if x.dim() == 4 else torch.channels_last_3d)
     return x
 
@@ -69,9 +69,14 @@ def time_pytorch(line: Line) -> Line:
     if "both_us" in line:
         watched = [x.requires_grad_() for x, spec in zip(inputs, line["inputs"], strict=True) if spec["differentiable"]]
         gradient = torch.randn_like(function(*inputs))
-        times["both_us"] = microseconds(
-            lambda: torch.autograd.grad(function(*inputs), watched, gradient, allow_unused=True), device
-        )
+
+        def both() -> None:
+            # As Reel's tape does, this leaves each gradient in its tensor's layout and in storage of its own.
+            function(*inputs).backward(gradient)
+            for x in watched:
+                x.grad = None
+
+        times["both_us"] = microseconds(both, device)
     return times
 
 

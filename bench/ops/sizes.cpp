@@ -39,6 +39,7 @@ testing::Input at_size(testing::Input input, Family family, Size size) {
 }
 
 bool is_image(const testing::Input& input, Family family) {
+  if (input.shape.size() == 3 && family == Family::conv) return true;
   if (input.shape.size() != 4 && input.shape.size() != 5) return false;
   if (family == Family::conv || family == Family::pool) return true;
   const bool has_channels = input.shape[1] == testing::C || input.shape[1] == testing::K;

@@ -1,7 +1,7 @@
 #include <reel/internal/apply.h>
 #include <reel/internal/checked_index.h>
 #include <reel/internal/fail.h>
-#include <reel/internal/map.h>
+#include <reel/internal/map_sum.h>
 
 #include "loss_support.h"
 
@@ -18,8 +18,15 @@ Tensor elementwise_loss(const char* op, Reduction reduction, Math math, const Te
     fail("{}: input {} and target {} must have the same shape", op, input.shape(), target.shape());
   }
   const DType dtype = promote(input.dtype(), target.dtype());
-  const Tensor losses = map_to(widened(dtype), {op}, math, input, target, extras...);
-  return detail::as_loss_of(detail::reduced(losses, reduction), dtype);
+  if (reduction == Reduction::none || input.numel() == 0) {
+    const Tensor losses = map_to(detail::loss_type(dtype), {op}, math, input, target, extras...);
+    return detail::reduced(losses, reduction);
+  }
+  const auto term = [](X share, X a, X b, std::conditional_t<true, X, Extras>... rest) {
+    return Math{}(a, b, rest...) * share;
+  };
+  const double share = reduction == Reduction::mean ? 1 / static_cast<double>(input.numel()) : 1;
+  return map_sum({op}, term, {.dtype = detail::loss_type(dtype)}, share, input, target, extras...);
 }
 
 /// `factors` if they are given, otherwise 1.
@@ -62,9 +69,9 @@ Tensor binary_cross_entropy(const Tensor& probabilities, const Tensor& target,
   };
   Tensor loss = elementwise_loss(kName, options.reduction, math, probabilities, target,
                                  factors_for(kName, "weight", options.weight, probabilities));
-  check_range(map_to(
-                  DType::i32, {"is_no_probability"}, [](X p) { return p < 0 || p > 1; }, probabilities),
-              1, "binary_cross_entropy: an input is outside [0, 1]: for logits, use binary_cross_entropy_with_logits");
+  check_all(
+      probabilities, [](X p) { return !(p < 0 || p > 1); },
+      "binary_cross_entropy: an input is outside [0, 1]: for logits, use binary_cross_entropy_with_logits");
   return loss;
 }
 

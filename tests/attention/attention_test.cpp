@@ -51,6 +51,20 @@ Tensors random_inputs(const Shape& shape, DType dtype) {
   return {randn(shape, {.dtype = dtype}), randn(shape, {.dtype = dtype}), randn(shape, {.dtype = dtype})};
 }
 
+DEVICE_TEST("a query that sees no key gives zeros, and no gradient") {
+  const VendorKernels vendor;
+  for (const DType dtype : {DType::bf16, DType::f32}) {
+    const Tensors inputs = random_inputs({2, 2, 160, 16}, dtype);
+    const Tensor sees = (arange(160) % 3 != 0).unsqueeze(1);
+    const Tensor mask = sees & (rand({160, 160}) > 0.3);
+    const Tensor weights = randn({160, 16});
+    const Attend masked_after = [&](const Tensors& x) {
+      return by_definition(x, where(mask | ~sees, 0.0, -INFINITY)) * sees.to(x[0].device());
+    };
+    check_near(outcome(with({.attn_mask = mask}), inputs, weights), outcome(masked_after, exact(inputs), weights));
+  }
+}
+
 DEVICE_TEST("attention follows its definition for random sizes, layouts and masks") {
   const VendorKernels vendor;
   std::mt19937 random{7};

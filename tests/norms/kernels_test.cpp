@@ -21,7 +21,7 @@ CUDA_TEST("layer, RMS and instance norm run on cuDNN") {
                {rows, ones({64}), zeros({64})});
     check_runs("cudnn layer_norm", [](const Tensors& t) { return layer_norm(t[0], {64}); }, {rows});
     check_runs("cudnn rms_norm", [](const Tensors& t) { return rms_norm(t[0], {64}, t[1]); }, {rows, ones({64})});
-    check_runs("cudnn instance_norm", [](const Tensors& t) { return instance_norm(t[0]); }, {image});
+    CHECK(kernels_launched_by([&] { instance_norm(image); }).contains("cudnn instance_norm"));
   }
 }
 

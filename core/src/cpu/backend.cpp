@@ -66,8 +66,8 @@ class CpuBackend final : public Backend {
     if (const auto* rows = op.as<ops::ForEach>(); rows != nullptr && rows->updates_state) {
       return skipped_after_fault(plan::prepare_decomposition(instruction, effort));
     }
-    for (const auto make :
-         {indexing_kernel, scan_kernel, sort_kernel, sampling_kernel, ctc_kernel, pool_kernel, patch_kernel}) {
+    for (const auto make : {indexing_kernel, nonzero_kernel, scan_kernel, sort_kernel, sampling_kernel, ctc_kernel,
+                            pool_kernel, patch_kernel}) {
       if (KernelPtr kernel = make(instruction)) return kernel;
     }
     return nullptr;

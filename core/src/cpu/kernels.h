@@ -11,6 +11,7 @@ KernelPtr generate_kernel(const Instruction& instruction);
 KernelPtr matmul_kernel(const Instruction& instruction);
 // Each of these serves a group of ops, and returns null for any other.
 KernelPtr indexing_kernel(const Instruction& instruction);
+KernelPtr nonzero_kernel(const Instruction& instruction);
 KernelPtr scan_kernel(const Instruction& instruction);
 KernelPtr sort_kernel(const Instruction& instruction);
 KernelPtr sampling_kernel(const Instruction& instruction);

@@ -20,5 +20,4 @@ target_sources(reel_core PRIVATE ${sources} "${CMAKE_CURRENT_BINARY_DIR}/embedde
 target_link_libraries(reel_core PRIVATE "$<BUILD_INTERFACE:CUDA::cudart;CUDA::nvrtc;CUDA::cublasLt;CUDNN::cudnn;CUDNN::frontend>")
 
 # Nearly all of this file is cudnn-frontend's set-up code, which takes long to optimize and gains nothing by it.
-set_source_files_properties(cudnn/graph_api.cpp TARGET_DIRECTORY reel_core PROPERTIES
-  COMPILE_OPTIONS -O1 COMPILE_DEFINITIONS CUDNN_FRONTEND_SKIP_JSON_LIB)
+set_source_files_properties(cudnn/graph_api.cpp TARGET_DIRECTORY reel_core PROPERTIES COMPILE_OPTIONS -O1)

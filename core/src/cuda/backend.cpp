@@ -10,6 +10,7 @@
 #include "cuda/generated/kernel.h"
 #include "cuda/graph.h"
 #include "cuda/tuner.h"
+#include "ops/ctc.h"
 #include "ops/matmul.h"
 
 namespace reel::cuda {
@@ -36,10 +37,12 @@ KernelPtr own_kernel(const Instruction& instruction) {
 /// Outside a plan, an op leaves cuDNN only for a clear gain.
 constexpr float kEagerHandicap = 1.05F;
 
-/// The tuner's scratch memory stands in for floating values, but not for indices or lengths.
+/// The tuner's scratch memory stands in for floating values, but not for indices or lengths, unless the kernels
+/// clamp them, as CTC's do.
 bool may_race(const Instruction& instruction) {
   const auto is_plain = [](const Access& operand) { return operand.is_number || is_floating(operand.dtype); };
-  return std::ranges::all_of(instruction.inputs(), is_plain) && !uses_only_vendor_kernels();
+  return (std::ranges::all_of(instruction.inputs(), is_plain) || instruction.op.as<ops::Ctc>() != nullptr) &&
+         !uses_only_vendor_kernels();
 }
 
 class CudaBackend final : public Backend {

@@ -11,6 +11,7 @@
 #include "cuda/context.h"
 #include "cuda/tuner.h"
 #include "ops/matmul.h"
+#include "plan/decomposition.h"
 
 // cuBLAS is column-major, so a row-major C = A B is computed as its transpose, C' = B' A'.
 namespace reel::cuda {
@@ -153,6 +154,26 @@ bool is_supported(const Access& operand) {
   return std::max({matrix.batch, matrix.rows, matrix.columns, matrix.row_stride}) <= std::numeric_limits<int>::max();
 }
 
+/// The fast tensor-core kernels need aligned rows, so for a large product, copying to such rows can pay.
+bool may_gain_by_padding(const Instruction& instruction) {
+  constexpr std::int64_t kLeastSide = 64;
+  constexpr std::int64_t kLeastElements = 1 << 18;
+  const Access& result = instruction.operands.back();
+  const std::array matrices{instruction.operands[0], instruction.operands[1], result};
+  const auto is_thin = [](const Access& x) {
+    return std::min(MatrixLayout(x).rows, MatrixLayout(x).columns) < kLeastSide;
+  };
+  return (is_half(result.dtype) || (result.dtype == DType::f32 && allows_tf32())) &&
+         numel(matrices[0].shape) + numel(result.shape) >= kLeastElements && std::ranges::none_of(matrices, is_thin) &&
+         std::ranges::any_of(matrices, [](const Access& x) { return alignment_of(x) < kVectorBytes; });
+}
+
+KernelPtr padded_matmul(Instruction instruction, Effort effort) {
+  const auto unit = static_cast<std::uint8_t>(kVectorBytes / size_of(instruction.operands[0].dtype));
+  instruction.op = ops::PaddedMatmul{*instruction.op.as<ops::Matmul>(), unit};
+  return plan::prepare_decomposition(instruction, effort);
+}
+
 }  // namespace
 
 KernelPtr cublas_matmul(const Instruction& instruction, Effort effort) {
@@ -166,6 +187,9 @@ KernelPtr cublas_matmul(const Instruction& instruction, Effort effort) {
     candidates.push_back({fmt::format("suggestion {}", candidates.size()), [=] {
                             return make_kernel("cublasLt matmul", static_cast<std::int64_t>(choice.workspaceSize), run);
                           }});
+  }
+  if (!candidates.empty() && may_gain_by_padding(instruction)) {
+    candidates.push_back({"padded", [&] { return padded_matmul(instruction, effort); }});
   }
   return choose_kernel(instruction, fmt::format("cuBLASLt {}", cublasLtGetVersion()), candidates, effort);
 }

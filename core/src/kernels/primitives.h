@@ -106,14 +106,16 @@ template <class T>
 inline T pow(T base, T exponent) {
 #ifdef __CUDACC_RTC__
   // A general power takes tens of instructions. The exponent is nearly always one number, so no warp diverges here.
-  if (exponent == 1) return base;
-  if (exponent == 2) return base * base;
-  if (exponent == 3) return base * base * base;
-  if (exponent == -1) return 1 / base;
-  if (exponent == -2) return 1 / base / base;
-  if (base > 0 && exponent == T(0.5)) return sqrt(base);
-  if (base > 0 && exponent == T(-0.5)) return rsqrt(base);
-  if (base > 0 && exponent == T(-1.5)) return rsqrt(base) / base;
+  if (exponent + exponent == ::rint(exponent + exponent)) {
+    if (exponent == 1) return base;
+    if (exponent == 2) return base * base;
+    if (exponent == 3) return base * base * base;
+    if (exponent == -1) return 1 / base;
+    if (exponent == -2) return 1 / base / base;
+    if (base > 0 && exponent == T(0.5)) return sqrt(base);
+    if (base > 0 && exponent == T(-0.5)) return rsqrt(base);
+    if (base > 0 && exponent == T(-1.5)) return rsqrt(base) / base;
+  }
 #endif
   return ::pow(base, exponent);
 }

@@ -144,10 +144,11 @@ Tensor softplus(const Tensor& x, const SoftplusOptions& options) {
     const Expr scaled = in[0] * in[1];
     return std::vector{where(scaled > in[2], dy, dy * sigmoid(scaled))};
   };
-  const auto math = [](X a, X beta, X threshold) {
-    return where(a * beta > threshold, a, soft_plus(a * beta) * (1 / beta));
+  const auto math = [](X a, X beta, X threshold, X inverse) {
+    return where(a * beta > threshold, a, soft_plus(a * beta) * inverse);
   };
-  return map({"softplus", floating, Precision::full, nullptr, gradients}, math, x, options.beta, options.threshold);
+  return map({"softplus", floating, Precision::full, nullptr, gradients}, math, x, options.beta, options.threshold,
+             1 / options.beta);
 }
 
 }  // namespace reel

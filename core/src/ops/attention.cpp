@@ -22,6 +22,13 @@ namespace {
 
 Tensor wide(const Tensor& x) { return x.to(widened(x.dtype())); }
 
+/// `scores` [..., queries, keys], with -inf for the keys after each query. The queries are numbered from `first_query`.
+Tensor hide_later_keys(const Tensor& scores, std::int64_t first_query) {
+  const TensorOptions options{.device = scores.device()};
+  const Tensor queries = arange(first_query, first_query + scores.size(-2), 1, options).unsqueeze(1);
+  return where(arange(scores.size(-1), options) <= queries, scores, -INFINITY);
+}
+
 /// Some of the queries, and the keys that they may see, which start from the first.
 struct Band {
   std::int64_t first_query;
@@ -71,6 +78,12 @@ class Operands {
     return is_causal_ ? hide_later_keys(scores, band.first_query) : scores;
   }
 
+  [[nodiscard]] Tensor weights(const Tensor& scores) const {
+    if (!bias_.defined()) return softmax(scores, 3);
+    const Tensor is_blind = amax(detach(scores), 3, {.keepdim = true}) == -INFINITY;
+    return where(is_blind, 0, softmax(where(is_blind, 0, scores), 3));
+  }
+
  private:
   bool is_causal_;
   Tensor scaled_query_;
@@ -114,15 +127,27 @@ Tensor with_heads(const Tensor& x, std::int64_t heads) {
   return x.unsqueeze(2).expand({x.size(0), x.size(1), heads / x.size(1), x.size(2), x.size(3)}).flatten(1, 2);
 }
 
-Tensor hide_later_keys(const Tensor& scores, std::int64_t first_query) {
-  const TensorOptions options{.device = scores.device()};
-  const Tensor queries = arange(first_query, first_query + scores.size(-2), 1, options).unsqueeze(1);
-  return where(arange(scores.size(-1), options) <= queries, scores, -INFINITY);
+Tensor plain_attention_weights(const Attention& op, const Tensor& query, const Tensor& key, const Tensor& bias) {
+  const Operands operands(op, query, key, bias);
+  return operands.weights(operands.scores({0, query.size(2), key.size(2)}));
 }
 
-Tensor plain_attention_weights(const Attention& op, const Tensor& query, const Tensor& key, const Tensor& bias) {
-  return softmax(Operands(op, query, key, bias).scores({0, query.size(2), key.size(2)}), 3);
+ResultSpecs AttentionBias::infer(Inputs inputs) const {
+  Shape shape = inputs[0].shape();
+  shape[3] = width;
+  return {dense_spec(shape, dtype, inputs[0].device())};
 }
+
+Results AttentionBias::decompose(Inputs inputs, Inputs /*targets*/) const {
+  Tensor bias = inputs[0].dtype() == DType::boolean ? where(inputs[0], 0.0, -INFINITY) : inputs[0];
+  if (is_causal) bias = hide_later_keys(bias, 0);
+  const auto shifted = [](X entry, X top) { return where(top == -INFINITY, entry, entry - top); };
+  bias = map_to(dtype, {"shift_bias"}, shifted, bias, amax(bias, 3, {.keepdim = true}));
+  return {width > bias.size(3) ? pad(bias, {0, width - bias.size(3)}) : bias};
+}
+
+// The scores' gradient sums to zero over a row, and is zero where a key is hidden.
+void AttentionBias::vjp(Backward& pass) { pass.give(0, pass.gradient(0).narrow(3, 0, pass.input_spec(0).shape[3])); }
 
 ResultSpecs Attention::infer(Inputs inputs) {
   const Tensor& query = inputs[0];
@@ -140,8 +165,10 @@ Results Attention::decompose(Inputs inputs, Inputs /*targets*/) const {
   std::vector<Tensor> logs;
   for (const Band& band : operands.bands()) {
     const Tensor scores = operands.scores(band);
-    outputs.push_back(matmul(softmax(scores, 3), band.of_keys(value)));
-    if (is_half(inputs[0].dtype())) logs.push_back(logsumexp(scores, 3, {.keepdim = true}));
+    outputs.push_back(matmul(operands.weights(scores), band.of_keys(value)));
+    if (!is_half(inputs[0].dtype())) continue;
+    const Tensor log_total = logsumexp(scores, 3, {.keepdim = true});
+    logs.push_back(where(log_total == -INFINITY, INFINITY, log_total));
   }
   return logs.empty() ? Results{joined(outputs)} : Results{joined(outputs), joined(logs)};
 }
@@ -186,7 +213,7 @@ Results AttentionBackward::decompose(Inputs inputs, Inputs /*targets*/) const {
   Tensor of_key;
   Tensor of_value;
   for (const Band& band : operands.bands()) {
-    const Tensor weights = softmax(operands.scores(band), 3);
+    const Tensor weights = operands.weights(operands.scores(band));
     const Tensor of_output = band.of_queries(gradient);
     const Tensor slope = map(
         {"softmax_slope"}, [](X weight, X each, X mean) { return weight * (each - mean); }, weights,

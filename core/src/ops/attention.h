@@ -3,11 +3,27 @@
 #include <reel/internal/op.h>
 
 // Operands are [batch, heads, length, width]; keys and values may have fewer heads. The bias is [batch or 1, heads or
-// 1, queries, keys], and leaves each query at least one key.
+// 1, queries, keys], and may hide every key from a query, whose output is then zero and whose log-sum-exp is +inf.
 namespace reel::ops {
 
 /// In 16 bits, rows are aligned to this many elements, and widths are multiples of it.
 constexpr std::int64_t kAttentionPack = 8;
+
+/// From a bool or floating mask [batch, heads, queries, keys] to a bias, with rows padded to `width`.
+///
+/// Softmax ignores a shift, so each row's highest entry is moved to 0. A row that is all -1e9 then does not round the
+/// scores away.
+struct AttentionBias {
+  std::int64_t width;
+  DType dtype;
+  bool is_causal;
+  std::array<std::uint8_t, 6> unused{};
+
+  static const char* name() { return "attention_bias"; }
+  [[nodiscard]] ResultSpecs infer(Inputs inputs) const;
+  [[nodiscard]] Results decompose(Inputs inputs, Inputs targets) const;
+  static void vjp(Backward& pass);
+};
 
 /// (query, key, value[, bias][, seed]) to the output. In 16 bits, where a library may do the backward pass, the scores'
 /// log-sum-exp is a second result.
@@ -45,8 +61,5 @@ Tensor plain_attention_weights(const Attention& op, const Tensor& query, const T
 
 /// Keys or values with each head repeated, to make `heads`.
 Tensor with_heads(const Tensor& x, std::int64_t heads);
-
-/// `scores` [..., queries, keys], with -inf for the keys after each query. The queries are numbered from `first_query`.
-Tensor hide_later_keys(const Tensor& scores, std::int64_t first_query = 0);
 
 }  // namespace reel::ops

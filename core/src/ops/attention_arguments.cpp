@@ -66,6 +66,10 @@ class Problem {
     value_ = autocast(value);
     check(options);
     scale_ = options.scale.value_or(1 / std::sqrt(static_cast<double>(std::max<std::int64_t>(query.size(-1), 1))));
+    if (scale_ <= 0) {  // cuDNN scales after it has taken the largest score, and after it has hidden keys with -inf.
+      query_ = query_ * (scale_ < 0 ? -1 : 0);
+      scale_ = scale_ < 0 ? -scale_ : 1;
+    }
     fold_batches(options.enable_gqa);
     if (options.attn_mask.defined()) prepare_bias(options.attn_mask);
   }
@@ -146,16 +150,12 @@ class Problem {
     }
     if (numel(scores) == 0) return;
 
-    Tensor bias = mask.dtype() == DType::boolean ? where(mask, 0.0, -INFINITY) : mask;
+    Tensor bias = mask;
     while (bias.dim() < 4) bias = bias.unsqueeze(0);
     if (bias.dim() > 4 || (leading_.size() > 2 && bias.size(0) > 1)) bias = folded(bias, bias.size(-3));
     bias = bias.expand({bias.size(0), bias.size(1), is_causal_ ? queries : bias.size(2), keys});
-    if (is_causal_) bias = ops::hide_later_keys(bias);
-    // Softmax ignores a shift. With the highest entry at 0, a row that is all -1e9 does not round the scores away.
-    const Tensor highest = amax(detach(bias), 3, {.keepdim = true});
-    const auto shifted = [](X entry, X top) { return where(top == -INFINITY, 0, entry - top); };
-    bias_ = map_to(query_.dtype(), {"attention_bias"}, shifted, bias, highest);
-    is_blind_ = highest == -INFINITY;
+    const std::int64_t width = is_half(query_.dtype()) ? round_up(keys, ops::kAttentionPack) : keys;
+    bias_ = call(ops::AttentionBias{width, query_.dtype(), is_causal_}, bias).narrow(3, 0, keys);
   }
 
   [[nodiscard]] ops::Attention op() const {
@@ -164,12 +164,12 @@ class Problem {
     return {scale_, dropout_p_, is_causal_ && !learns_bias, bias_.defined()};
   }
 
-  [[nodiscard]] Tensor whole_bias(const Tensor& bias) const {
-    return bias.expand({bias.size(0), bias.size(1), query_.size(2), key_.size(2)});
+  [[nodiscard]] Tensor whole_bias() const {
+    return bias_.expand({bias_.size(0), bias_.size(1), query_.size(2), key_.size(2)});
   }
 
   [[nodiscard]] Tensor dropped_weights() const {
-    const Tensor bias = bias_.defined() ? whole_bias(bias_) : Tensor{};
+    const Tensor bias = bias_.defined() ? whole_bias() : Tensor{};
     return dropout(ops::plain_attention_weights(op(), query_, key_, bias), dropout_p_);
   }
 
@@ -184,15 +184,14 @@ class Problem {
 
   [[nodiscard]] Tensor fused() const {
     std::vector<Tensor> inputs{in_packs(query_), in_packs(key_), in_packs(value_)};
-    if (bias_.defined()) inputs.push_back(whole_bias(in_packs(bias_).narrow(3, 0, key_.size(2))));
+    if (bias_.defined()) inputs.push_back(whole_bias());
     if (dropout_p_ > 0) inputs.push_back(randint(std::int64_t{1} << 48, {1, 1, 1, 1}, {.device = query_.device()}));
     const Tensor output = apply(op(), inputs)[0];
     return output.size(3) == value_.size(3) ? output : output.narrow(3, 0, value_.size(3));
   }
 
   [[nodiscard]] Tensor delivered(const Tensor& result) const {
-    const Tensor seen = is_blind_.defined() ? where(is_blind_, 0, result) : result;
-    return seen.to(query_.dtype()).reshape(with_matrix(leading_, result.size(2), result.size(3)));
+    return result.to(query_.dtype()).reshape(with_matrix(leading_, result.size(2), result.size(3)));
   }
 
   double dropout_p_;
@@ -203,8 +202,6 @@ class Problem {
   Tensor key_;
   Tensor value_;
   Tensor bias_;
-  /// For each query, whether the mask hides every key from it.
-  Tensor is_blind_;
 };
 
 }  // namespace

@@ -21,13 +21,6 @@ namespace {
 /// log(2 pi) / 2
 constexpr double kHalfLogTau = 0.91893853320467274178;
 
-/// Has the device raise `message` unless `is_valid` holds for every element of `x`.
-template <class Math>
-void require_everywhere(const Tensor& x, Math /*is_valid*/, const char* message) {
-  const auto is_invalid = [](X value) { return !Math{}(value); };
-  check_range(map_to(DType::i32, {"check_parameter"}, is_invalid, detach(x)), 1, message);
-}
-
 Shape joined(Shape first, const Shape& second) {
   for (const std::int64_t size : second) first.push_back(size);
   return first;
@@ -56,7 +49,7 @@ Normal::Normal(const Operand& loc, const Operand& scale) {
     return is_number(x) ? full({}, value_of_number(x), options) : x.to(*options.dtype);
   };
   const Tensor deviation = as_tensor(given[1]);
-  require_everywhere(deviation, [](X s) { return s > 0; }, "Normal: scale must be positive, and not NaN");
+  check_all(deviation, [](X s) { return s > 0; }, "Normal: scale must be positive, and not NaN");
   loc_ = as_tensor(given[0]).expand(shape);
   scale_ = deviation.expand(shape);
 }
@@ -101,21 +94,24 @@ Tensor kl_divergence(const Normal& p, const Normal& q) {
   return map({"normal_kl"}, math, p.mean(), p.stddev(), q.mean(), q.stddev());
 }
 
-Categorical::Categorical(Tensor logits) : logits_(std::move(logits)) {
-  require_everywhere(
-      logits_, [](X logit) { return !isnan(logit); },
-      "Categorical: a row has a negative probability, a NaN or +inf, or no possible category");
-}
-
 Categorical Categorical::from_logits(const Tensor& logits) {
-  return Categorical(log_softmax(widened_parameters("logits", logits), -1));
+  Categorical result(log_softmax(widened_parameters("logits", logits), -1));
+  // Any of these faults makes a whole row NaN.
+  check_all(
+      result.logits_.select(-1, 0), [](X logit) { return !isnan(logit); },
+      "Categorical: a row has a NaN or +inf, or no possible category");
+  return result;
 }
 
 Categorical Categorical::from_probs(const Tensor& probs) {
   const Tensor weights = widened_parameters("probs", probs);
   // The logarithm never sees a zero, at which its gradient would be NaN.
   const auto math = [](X p, X total) { return where(p == 0, -INFINITY, log(where(p == 0, 1, p))) - log(total); };
-  return Categorical(map({"categorical_logits"}, math, weights, sum(weights, -1, {.keepdim = true})));
+  Categorical result(map({"categorical_logits"}, math, weights, sum(weights, -1, {.keepdim = true})));
+  check_all(
+      result.logits_, [](X logit) { return !isnan(logit); },
+      "Categorical: a row has a negative probability, a NaN or +inf, or no possible category");
+  return result;
 }
 
 Tensor Categorical::probs() const { return exp(logits_); }
@@ -159,7 +155,7 @@ Tensor kl_divergence(const Categorical& p, const Categorical& q) {
 
 Tensor bernoulli(const Tensor& probabilities, Generator* generator) {
   require_floating("bernoulli", "the tensor of probabilities", probabilities);
-  require_everywhere(probabilities, [](X p) { return p >= 0 && p <= 1; }, "bernoulli: a probability is outside [0, 1]");
+  check_all(probabilities, [](X p) { return p >= 0 && p <= 1; }, "bernoulli: a probability is outside [0, 1]");
   const Tensor draws = rand(probabilities.shape(), {widened(probabilities.dtype()), probabilities.device(), generator});
   return map_to(probabilities.dtype(), {"bernoulli"}, [](X p, X u) { return u < p; }, detach(probabilities), draws);
 }

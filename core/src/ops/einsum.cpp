@@ -102,7 +102,7 @@ Factor contract(Factor a, Factor b, const std::string& kept) {
   Shape shape = a.shape_of(batch + rows);
   for (const std::int64_t size : b.shape_of(columns)) shape.push_back(size);
   const Tensor left = a.as_matrices(batch, rows, inner), right = b.as_matrices(batch, inner, columns);
-  return {matmul(left, batch.empty() ? right.squeeze(0) : right).reshape(shape), labels};
+  return {matmul(left, right).reshape(shape), labels};
 }
 
 class Contraction {

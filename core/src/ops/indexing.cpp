@@ -2,10 +2,11 @@
 
 #include <reel/core/creation.h>
 #include <reel/core/indexing.h>
+#include <reel/core/untaped.h>
 #include <reel/internal/apply.h>
 #include <reel/internal/checked_index.h>
 #include <reel/internal/fail.h>
-#include <reel/internal/map.h>
+#include <reel/internal/map_sum.h>
 
 namespace reel {
 namespace ops {
@@ -97,6 +98,10 @@ Tensor select_slices(const Tensor& x, std::size_t dim, const Tensor& index, cons
               spread_index(index, dim, x.shape()));
 }
 
+Tensor scatter_sum(const Gather& gather, const Tensor& gradient, const Tensor& index, std::int64_t size) {
+  return call(GatherBackward{gather, size, gather.order}, gradient, index);
+}
+
 Tensor place(const Tensor& values, std::size_t dim, const Tensor& index, const TensorSpec& table) {
   const Gather forward{"gather: index {} is out of range for a dimension of size {}", static_cast<std::int32_t>(dim),
                        DimOrder::of(index.spec())};
@@ -113,7 +118,11 @@ IndexWalk::IndexWalk(const Access& table, const Access& index, const Access& val
     serial_index_stride = index.strides[dim];
     serial_values_stride = values.strides[dim];
   }
-  walk = Walk::over(shape, strides, kValues);
+  // The loops follow the first operand that has an order in memory.
+  walk = Walk::over(shape, strides,
+                    !is_broadcast(values)  ? kValues
+                    : !is_broadcast(index) ? std::optional(kIndex)
+                                           : std::nullopt);
 }
 
 }  // namespace ops
@@ -155,6 +164,11 @@ Tensor one_hot(const Tensor& labels, std::int64_t classes) {
   return map_to(
       DType::i64, {"one_hot"}, [](X label, X each) { return label == each; }, labels.unsqueeze(-1),
       arange(classes, {.device = labels.device()}));
+}
+
+void check_none(const expr::Formula& is_invalid, const Tensor& x, const char* message) {
+  const Untaped untaped;
+  check_range(map_sum(is_invalid, {&x, 1}, {.dtype = DType::i64})[0], 1, message);
 }
 
 void check_range(const Tensor& values, std::int64_t limit, const char* message) {

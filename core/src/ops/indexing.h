@@ -35,6 +35,32 @@ struct Scatter {
   void into(const Tensor& target, const Tensor& values, const Tensor& index) const;
 };
 
+/// A table and contiguous indices [n] of one type, which may count from the end, for each of its dimensions from `dim`
+/// on. The result has one dimension of n in place of those.
+struct Subscript {
+  static constexpr const char* kOutOfRange = "index: index {} is out of range for a dimension of size {}";
+
+  std::int32_t dim;
+  DimOrder order;
+
+  static const char* name() { return "index"; }
+  [[nodiscard]] ResultSpecs infer(Inputs inputs) const;
+  [[nodiscard]] Results decompose(Inputs inputs, Inputs targets) const;
+  static Saved saves(Positions /*needed*/) { return {.inputs = {1, 2, 3, 4, 5, 6, 7, 8}}; }
+  void vjp(Backward& pass) const;
+};
+
+/// From an index to the position along `dim` of the last of its elements that names each of `size` places, or -1.
+struct LastWriter {
+  const char* message;
+  std::int64_t size;
+  std::int64_t dim;
+
+  static const char* name() { return "last_writer"; }
+  [[nodiscard]] ResultSpecs infer(Inputs inputs) const;
+  [[nodiscard]] Results decompose(Inputs inputs, Inputs targets) const;
+};
+
 void require_index_type(const char* op, const Tensor& index);
 
 /// The start of `x` that `shape` covers in every dimension but `dim`.
@@ -45,6 +71,9 @@ Tensor spread_index(const Tensor& index, std::size_t dim, Shape shape);
 
 /// `index_select`, with the caller's own words for an index that is out of range.
 Tensor select_slices(const Tensor& x, std::size_t dim, const Tensor& index, const char* message);
+
+/// The gradient of `gather`'s source, which has `size` in the indexed dimension, in the op's order.
+Tensor scatter_sum(const Gather& gather, const Tensor& gradient, const Tensor& index, std::int64_t size);
 
 /// Zeros in the shape of `table`, with `values` where `index` says. No two of them may go to one place.
 Tensor place(const Tensor& values, std::size_t dim, const Tensor& index, const TensorSpec& table);

@@ -145,8 +145,10 @@ void give_derivative(Backward& pass, std::size_t input, const expr::Derivative& 
   inputs.insert(inputs.end(), gradients.begin(), gradients.end());
 
   const TensorSpec& spec = pass.input_spec(input);
+  // A gradient ends up in the layout of its tensor, so it may as well start in it.
+  const auto order = spec.shape == shape && !is_broadcast(spec) ? std::optional(DimOrder::of(spec)) : std::nullopt;
   const Tensor share = numel(spec.shape) == numel(shape)
-                           ? map(*derivative.formula, inputs, {.dtype = spec.dtype, .activation = activation})
+                           ? map(*derivative.formula, inputs, {spec.dtype, order, activation})
                            : map_sum(*derivative.formula, inputs, undoing_broadcast(spec.shape, shape, spec.dtype))[0];
   pass.give(input, share.shape() == spec.shape ? share : share.reshape(spec.shape));
 }

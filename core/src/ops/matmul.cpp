@@ -1,11 +1,15 @@
 #include "ops/matmul.h"
 
+#include <reel/core/autocast.h>
 #include <reel/core/matmul.h>
+#include <reel/core/pad.h>
 #include <reel/core/pointwise.h>
 #include <reel/core/reduce.h>
 #include <reel/internal/apply.h>
 #include <reel/internal/fail.h>
 #include <reel/internal/layout.h>
+#include <reel/internal/map_sum.h>
+#include <reel/internal/tensor_impl.h>
 
 #include <algorithm>
 
@@ -54,6 +58,19 @@ Tensor rows_times_matrix(const Tensor& x, const Factor& matrix, const Tensor& bi
   const Shape leading = without_last(x.shape(), 1);
   const Tensor result = product(Factor::of(x.reshape({numel(leading), x.size(-1)})), matrix, bias);
   return result.reshape(with_last(leading, {result.size(1)}));
+}
+
+/// Whether the product is of rows by columns, one of each at a time. A reduction does those faster than BLAS.
+bool is_dot_product(const Tensor& a, const Tensor& b) {
+  const bool is_plain = a.dtype() == b.dtype() && is_floating(a.dtype()) && Autocast::current() == DType::f32;
+  if (a.dim() == 1 && b.dim() == 1) return is_plain;
+  return is_plain && a.dim() > 1 && a.dim() == b.dim() && a.size(-2) == 1 && b.size(-1) == 1 &&
+         without_last(a.shape(), 2) == without_last(b.shape(), 2);
+}
+
+Tensor dot_products(const Tensor& a, const Tensor& b) {
+  const SumOver over{.axes = -1, .keepdim = a.dim() > 1, .dtype = a.dtype()};
+  return map_sum({"dot"}, [](X x, X y) { return x * y; }, over, a, a.dim() > 1 ? b.transpose(-2, -1) : b);
 }
 
 void require_ranks(const char* op, const Tensor& a, int a_rank, const Tensor& b, int b_rank) {
@@ -136,12 +153,28 @@ Results Matmul::decompose(Inputs inputs, Inputs /*targets*/) const {
   return {inputs.size() > 2 ? result + inputs[2] : result};
 }
 
+Results PaddedMatmul::decompose(Inputs inputs, Inputs /*targets*/) const {
+  std::vector<Tensor> padded;
+  for (const Tensor& x : inputs) {
+    Dims amounts;
+    for (int dim = x.dim() - 1; dim >= std::max(x.dim() - 2, 0); --dim) {
+      amounts.push_back(0);
+      amounts.push_back(round_up(x.size(dim), unit) - x.size(dim));
+    }
+    const bool is_ready = std::ranges::max(amounts) == 0 && x.is_contiguous() && x.impl()->offset == 0;
+    padded.push_back(is_ready ? x : pad(x, amounts).contiguous());
+  }
+  const Shape shape = infer(inputs)[0].shape;
+  return {apply(product, padded)[0].narrow(-2, 0, shape[shape.size() - 2]).narrow(-1, 0, shape.back())};
+}
+
 }  // namespace ops
 
 Tensor matmul(const Tensor& a, const Tensor& b) {
   if (a.dim() == 0 || b.dim() == 0)
     fail("matmul: shapes {} and {} need at least one dimension each", a.shape(), b.shape());
   require_depth("matmul", a, b);
+  if (is_dot_product(a, b)) return dot_products(a, b);
   if (b.dim() == 1) return rows_times_matrix(a, Factor::of(b.unsqueeze(1))).squeeze(-1);
   if (b.dim() == 2) return rows_times_matrix(a, Factor::of(b));
   if (a.dim() == 1) return matmul(a.unsqueeze(0), b).squeeze(-2);

@@ -18,6 +18,16 @@ struct Matmul {
   [[nodiscard]] Results decompose(Inputs inputs, Inputs targets) const;
 };
 
+/// The same product on copies whose sizes are rounded up to multiples of `unit`.
+struct PaddedMatmul {
+  Matmul product;
+  std::uint8_t unit;
+
+  static const char* name() { return "padded_matmul"; }
+  [[nodiscard]] ResultSpecs infer(Inputs inputs) const { return product.infer(inputs); }
+  [[nodiscard]] Results decompose(Inputs inputs, Inputs targets) const;
+};
+
 /// A row-major matrix, or a batch of them, as BLAS can read it.
 struct MatrixLayout {
   std::int64_t batch;

@@ -10,18 +10,17 @@
 #include <bit>
 #include <cmath>
 
+#include "ops/reduce.h"
+
 namespace reel {
 namespace {
 
-/// No `low` may be negative, and each `high` must be finite and positive.
-void check_weights(const Tensor& low, const Tensor& high) {
-  const auto invalid = [](X a, X b) { return !(a >= 0 && isfinite(b)); };
-  check_range(map_to(DType::i32, {"multinomial_check"}, invalid, low, high), 1,
-              "multinomial: a weight is negative, infinite or NaN");
-  check_range(
-      map_to(
-          DType::i32, {"multinomial_check"}, [](X a) { return a == 0; }, high),
-      1, "multinomial: a row has too few positive weights: it needs one, or without replacement one for each sample");
+/// Both ways to draw find a row's best weights, where a negative one shows as NaN.
+void check_best(const Tensor& best) {
+  check_all(
+      best, [](X each) { return each > 0 && isfinite(each); },
+      "multinomial: a weight is negative, infinite or NaN, or a row has too few positive weights: it needs one, or "
+      "without replacement one for each sample");
 }
 
 /// A race in which each category finishes after an exponential time, at the rate of its weight. The order of arrival
@@ -33,7 +32,7 @@ Tensor draw_distinct(const Tensor& weights, std::int64_t samples, Generator* gen
   const Tensor speeds =
       map({"multinomial_race"}, speed, uniform, weights, weights.dtype() == DType::f64 ? 0x1p-54 : 0x1p-25);
   const auto [best, winners] = samples == 1 ? max(speeds, -1, {.keepdim = true}) : topk(speeds, samples);
-  check_weights(best, best);
+  check_best(best);
   return winners;
 }
 
@@ -41,8 +40,10 @@ Tensor draw_distinct(const Tensor& weights, std::int64_t samples, Generator* gen
 /// then give a category of weight zero a chance.
 Tensor draw_independent(const Tensor& weights, std::int64_t samples, Generator* generator) {
   const std::int64_t categories = weights.size(-1);
-  const Tensor largest = amax(weights, -1, {.keepdim = true});
-  check_weights(amin(weights, -1, {.keepdim = true}), largest);
+  const auto unless_negative = [](X weight) { return where(weight < 0, NAN, weight); };
+  const Tensor largest = ops::map_reduce(ops::Reducer::max, expr::formula({"multinomial_largest"}, unless_negative),
+                                         {&weights, 1}, {.axes = -1, .keepdim = true})[0];
+  check_best(largest);
   const double unit = std::ldexp(1.0, 62 - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(categories))));
   const auto ticks = [](X weight, X top, X scale) { return ceil(weight / top * scale); };
   const Tensor ends = cumsum(map_to(DType::i64, {"multinomial_ticks"}, ticks, weights, largest, unit), -1);

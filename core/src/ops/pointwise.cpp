@@ -19,7 +19,7 @@ DType promoted_type(const Operand& a, const Operand& b) {
 void require_nonzero_divisor(const char* message, const Operand& a, const Operand& b) {
   if (is_floating(promoted_type(a, b))) return;
   if (!is_number(b.tensor())) {
-    check_range(eq(b, 0).to(DType::i32), 1, message);
+    check_all(b.tensor(), [](X divisor) { return divisor != 0; }, message);
   } else if (value_of_number(b.tensor()).bits() == 0) {
     throw Error(message);
   }

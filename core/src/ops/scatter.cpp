@@ -26,7 +26,27 @@ DType combined_type(DType dtype) {
   return is_floating(dtype) ? DType::f32 : DType::i32;
 }
 
-/// (x, index, values) to x with the values combined into it.
+/// `values`, which may be a single one or a number, in the shape of `index`.
+Tensor spread_values(const Tensor& values, const Tensor& index, DType dtype) {
+  return (is_number(values) ? empty({}, {dtype, index.device()}).copy_(values) : values).expand(index.shape());
+}
+
+/// Each element's position along `dim` of `index`.
+Tensor positions_along(const Tensor& index, std::size_t dim) {
+  const std::int64_t count = index.shape()[dim];
+  const DType dtype = count <= std::numeric_limits<std::int32_t>::max() ? DType::i32 : DType::i64;
+  return spread_index(arange(count, {dtype, index.device()}), dim, index.shape());
+}
+
+/// `x`, padded to the sizes of `table` in the dimensions besides `dim` that `index` does not fill.
+Tensor padded_to(Tensor x, const Shape& table, std::size_t dim, const Shape& index, Scalar fill) {
+  for (std::size_t each = 0; each < table.size(); ++each) {
+    if (each != dim && index[each] != table[each]) x = pad(x, {.dim = each, .size = table[each]}, fill);
+  }
+  return x;
+}
+
+/// (x, index, values) to x with the values combined into it. It assigns only a single value.
 struct ScatterReduce {
   Scatter scatter;
 
@@ -34,17 +54,25 @@ struct ScatterReduce {
   static ResultSpecs infer(Inputs inputs) { return {dense_like(inputs[0].spec())}; }
 
   [[nodiscard]] Results decompose(Inputs inputs, Inputs /*targets*/) const {
-    const Tensor result = copy(inputs[0], combined_type(inputs[0].dtype()), DimOrder::of(inputs[0].spec()));
-    scatter.into(result, inputs[2], inputs[1]);
+    const DType dtype = inputs[0].dtype();
+    const Tensor result = copy(inputs[0], scatter.combiner == Combiner::assign ? dtype : combined_type(dtype),
+                               DimOrder::of(inputs[0].spec()));
+    scatter.into(result, spread_values(inputs[2], inputs[1], dtype), inputs[1]);
     return {result};
   }
 
   [[nodiscard]] Saved saves(Positions /*needed*/) const {
-    return scatter.combiner == Combiner::add ? Saved{.inputs = {1}} : Saved{.inputs = {0, 1, 2}, .results = {0}};
+    return scatter.combiner <= Combiner::add ? Saved{.inputs = {1}} : Saved{.inputs = {0, 1, 2}, .results = {0}};
   }
 
   void vjp(Backward& pass) const {
     const Tensor& index = pass.input(1);
+    if (scatter.combiner == Combiner::assign) {
+      const Tensor kept = call(*this, pass.gradient(0), index, number(0));
+      if (pass.needs(0)) pass.give(0, kept);
+      if (pass.needs(2)) pass.give(2, pass.gradient(0) - kept);
+      return;
+    }
     if (scatter.combiner == Combiner::add) {
       if (pass.needs(0)) pass.give(0, pass.gradient(0));
       if (pass.needs(2)) pass.give(2, gather(pass.gradient(0), scatter.dim, index));
@@ -54,8 +82,8 @@ struct ScatterReduce {
     const DType wide = widened(extreme.dtype());
     const auto is_equal = [](X a, X b) { return a == b; };
     const Tensor stayed = map_to(wide, {"is_extreme"}, is_equal, detach(pass.input(0)), extreme);
-    const Tensor came =
-        map_to(wide, {"is_extreme"}, is_equal, detach(pass.input(2)), gather(extreme, scatter.dim, index));
+    const Tensor values = detach(spread_values(pass.input(2), index, extreme.dtype()));
+    const Tensor came = map_to(wide, {"is_extreme"}, is_equal, values, gather(extreme, scatter.dim, index));
     const Tensor share = pass.gradient(0) / scatter_add(stayed, scatter.dim, index, came);
     if (pass.needs(0)) pass.give(0, share * stayed);
     if (pass.needs(2)) pass.give(2, gather(share, scatter.dim, index) * came);
@@ -64,18 +92,29 @@ struct ScatterReduce {
 
 }  // namespace
 
+ResultSpecs LastWriter::infer(Inputs inputs) const {
+  Shape shape = inputs[0].shape();
+  const bool is_short = std::exchange(shape[dim], size) <= std::numeric_limits<std::int32_t>::max();
+  return {dense_spec(shape, is_short ? DType::i32 : DType::i64, inputs[0].device())};
+}
+
+Results LastWriter::decompose(Inputs inputs, Inputs /*targets*/) const {
+  const Tensor last = new_tensor(infer(inputs)[0]).fill_(-1);
+  Scatter{message, static_cast<std::int32_t>(dim), Combiner::maximum}.into(last, positions_along(inputs[0], dim),
+                                                                           inputs[0]);
+  return {last};
+}
+
 Scattering::Scattering(const char* op, const char* message, const Tensor& table, std::size_t dim, Tensor index,
                        const Tensor& values)
     : message_(message), table_(table), dim_(static_cast<std::int32_t>(dim)), index_(std::move(index)) {
   if (is_floating(values.dtype()) && !is_floating(table.dtype())) {
     fail("{}: the values are {}, which the {} input {} cannot hold", op, values.dtype(), table.dtype(), table.shape());
   }
+  if (table.size(dim_) == 0 && index_.numel() > 0)
+    fail("{}: dimension {} of {} is empty, so no index is in range", op, dim, table.shape());
   if (is_number(values)) require_in_range(op, value_of_number(values), table.dtype());
   values_ = is_number(values) ? values : values.to(table.dtype());
-}
-
-Tensor Scattering::full_values() const {
-  return (is_number(values_) ? full({}, value_of_number(values_), options_of(table_)) : values_).expand(index_.shape());
 }
 
 Tensor Scattering::compact_index() const {
@@ -87,51 +126,33 @@ Tensor Scattering::compact_index() const {
   return compact;
 }
 
-Tensor Scattering::positions() const {
-  const std::int64_t count = index_.size(dim_);
-  const DType dtype = count <= std::numeric_limits<std::int32_t>::max() ? DType::i32 : DType::i64;
-  return spread_index(arange(count, {dtype, index_.device()}), dim_, compact_index().shape());
-}
-
-Tensor Scattering::winners() const {
-  const Tensor compact = compact_index();
-  const Tensor candidates = positions();
-  Shape shape = table_.shape();
-  for (int dim = 0; dim < index_.dim(); ++dim) {
-    if (compact.size(dim) != index_.size(dim)) shape[dim] = 1;
-  }
-  Tensor last =
-      new_tensor(dense_spec(shape, candidates.dtype(), table_.device(), DimOrder::of(table_.spec()))).fill_(-1);
-  Scatter{message_, dim_, Combiner::maximum}.into(last, candidates, compact);
-  return last;
-}
+Tensor Scattering::winners() const { return call(LastWriter{message_, table_.size(dim_), dim_}, compact_index()); }
 
 // Racing writes would be no faster than choosing the winners first, and could leave a slice that mixes two sources.
 Tensor Scattering::assigned() const {
-  const Tensor last = winners();
-  if (values_.dim() == 0) return masked_fill(table_, last >= 0, values_);
-  Tensor source = values_;
-  for (std::size_t dim = 0; dim < table_.shape().size(); ++dim) {
-    const std::int64_t size = table_.shape()[dim];
-    if (static_cast<int>(dim) != dim_ && source.shape()[dim] != size) source = pad(source, {.dim = dim, .size = size});
-  }
+  if (values_.dim() == 0) return combined(Combiner::assign);
+  const auto padded = [&](const Tensor& x, Scalar fill) {
+    return padded_to(x, table_.shape(), dim_, index_.shape(), fill);
+  };
   const DimOrder order = DimOrder::of(table_.spec());
-  return call(Gather{message_, dim_, order}, source, last.expand(table_.shape()), in_order(table_, order));
+  return call(Gather{message_, dim_, order}, padded(values_, 0), padded(winners(), -1).expand(table_.shape()),
+              in_order(table_, order));
 }
 
 Tensor Scattering::combined(Combiner combiner) const {
-  return call(ScatterReduce{{message_, dim_, combiner}}, table_, index_, full_values());
+  return call(ScatterReduce{{message_, dim_, combiner}}, table_, index_, values_);
 }
 
 void Scattering::assign_in_place() const {
   const Tensor compact = compact_index();
-  const Tensor chosen = where(gather(winners(), dim_, compact) == positions(), compact, -1);
-  Scatter{nullptr, dim_, Combiner::assign}.into(table_, full_values(), chosen.expand(index_.shape()));
+  const Tensor chosen = where(gather(winners(), dim_, compact) == positions_along(compact, dim_), compact, -1);
+  Scatter{nullptr, dim_, Combiner::assign}.into(table_, spread_values(values_, index_, table_.dtype()),
+                                                chosen.expand(index_.shape()));
 }
 
 void Scattering::add_in_place() const {
   if (combined_type(table_.dtype()) == table_.dtype()) {
-    Scatter{message_, dim_, Combiner::add}.into(table_, full_values(), index_);
+    Scatter{message_, dim_, Combiner::add}.into(table_, spread_values(values_, index_, table_.dtype()), index_);
   } else {
     table_.copy_(combined(Combiner::add));
   }

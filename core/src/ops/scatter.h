@@ -18,12 +18,10 @@ class Scattering {
   void add_in_place() const;
 
  private:
-  /// For each place, the position along the dimension of the last index that names it, or -1. Where the index is
-  /// expanded, so that whole slices move together, this has size 1.
-  [[nodiscard]] Tensor winners() const;
+  /// The index, at size 1 where it is expanded so that whole slices move together.
   [[nodiscard]] Tensor compact_index() const;
-  [[nodiscard]] Tensor positions() const;
-  [[nodiscard]] Tensor full_values() const;
+  /// The `LastWriter` of that.
+  [[nodiscard]] Tensor winners() const;
 
   const char* message_;
   Tensor table_;

@@ -1,46 +1,55 @@
-#include <reel/core/creation.h>
 #include <reel/core/indexing.h>
 #include <reel/core/pointwise.h>
-#include <reel/core/scan.h>
 #include <reel/core/shape.h>
-#include <reel/core/sort.h>
 #include <reel/internal/apply.h>
 #include <reel/internal/checked_index.h>
 #include <reel/internal/fail.h>
 #include <reel/internal/tensor_impl.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "ops/map.h"
+#include "ops/nonzero.h"
 #include "ops/scatter.h"
 
-// Indexing by lists of tensors and by masks. The indexed dimensions are merged into one, which leaves a plain gather
-// or scatter of slices.
+// Indexing by lists of tensors and by masks.
 namespace reel {
 namespace {
 
-constexpr const char* kOutOfRange = "index: index {} is out of range for a dimension of size {}";
+using ops::Subscript;
 
-/// The row-major positions at which `mask` holds.
-Tensor positions_where(const Tensor& mask) {
-  const DType dtype = mask.numel() <= std::numeric_limits<std::int32_t>::max() ? DType::i32 : DType::i64;
-  const Tensor counts = cumsum(mask.flatten(), 0, {.dtype = dtype});
-  const std::int64_t total = mask.numel() == 0 ? 0 : counts[-1].item<std::int64_t>();
-  return searchsorted(counts, arange(total, {dtype, mask.device()}), {.right = true});
+/// One index into the dimensions of `shape` from `dim` on, taken as one, from an index for each.
+Tensor merged_index(const Shape& shape, std::size_t dim, Inputs indices) {
+  const auto wrap = [](X i, X n) { return where(i < 0 && i >= -n, i + n, i); };
+  const auto join = [](X outer, X inner, X n) { return where(inner >= 0 && inner < n, outer * n + inner, -1); };
+  Tensor merged;
+  for (const Tensor& index : indices) {
+    const std::int64_t size = shape[dim++];
+    const Tensor wrapped = map_to(DType::i64, {"wrap_index"}, wrap, index, size);
+    // Once merged, an index past the end would pass for one in the next row.
+    if (indices.size() > 1) check_range(wrapped, size, Subscript::kOutOfRange);
+    merged = merged.defined() ? map({"merge_indices"}, join, merged, wrapped, size) : wrapped;
+  }
+  return merged;
 }
 
+Tensor with_merged_dims(const Tensor& table, std::size_t dim, std::size_t count) {
+  return table.flatten(static_cast<int>(dim), static_cast<int>(dim + count - 1));
+}
+
+/// Brings a list of indices to the operands of a `Subscript`.
 class Subscripts {
  public:
-  Subscripts(const char* op, const Tensor& x, const std::vector<Tensor>& indices) : op_(op), shape_(x.shape()) {
+  Subscripts(const char* op, const Tensor& x, const std::vector<Tensor>& entries) : op_(op), shape_(x.shape()) {
     std::size_t dim = 0;
-    for (const Tensor& each : indices) {
+    for (const Tensor& each : entries) {
       const std::size_t count = each.defined() && each.dtype() == DType::boolean ? each.shape().size() : 1;
       if (dim + count > shape_.size()) fail("{}: there are more indices than dimensions of {}", op, shape_);
       if (each.defined()) add(each, dim, count);
       dim += count;
     }
-    if (!merged_.defined()) fail("{}: at least one of the indices must be a tensor", op);
+    if (indices_.empty()) fail("{}: at least one of the indices must be a tensor", op);
+    for (Tensor& index : indices_) index = index.to(index_type_).expand(picks_).flatten().contiguous();
 
     // As in NumPy, the indices' dimensions take the place of the indexed ones if those are adjacent, and else go first.
     if (indexed_.back() - indexed_[0] + 1 == std::ssize(indexed_)) dim_ = indexed_[0];
@@ -48,89 +57,78 @@ class Subscripts {
       if (std::ranges::count(indexed_, each) == 0) order_.push_back(each);
     }
     for (std::size_t i = 0; i < indexed_.size(); ++i) order_.insert(dim_ + i, indexed_[i]);
-    table_ = x.permute(order_).flatten(static_cast<int>(dim_), static_cast<int>(dim_ + indexed_.size() - 1));
+    table_ = std::ranges::is_sorted(order_) ? x : x.permute(order_);
+    for (std::size_t i = 0; i < widths_.size(); ++i) table_ = with_merged_dims(table_, dim_ + i, widths_[i]);
   }
 
   [[nodiscard]] Tensor selected() const {
-    return ops::select_slices(table_, dim_, merged_, kOutOfRange).reshape(selected_shape());
+    std::vector<Tensor> inputs = indices_;
+    inputs.insert(inputs.begin(), table_);
+    const DimOrder order = indices_.size() == 1 ? DimOrder::of(table_.spec()) : DimOrder::row_major();
+    return apply(Subscript{static_cast<std::int32_t>(dim_), order}, inputs)[0].reshape(selected_shape());
   }
 
-  [[nodiscard]] ops::Scattering putting(const Tensor& values) const {
+  /// The input with its indexed dimensions merged: a view if its strides allow.
+  [[nodiscard]] Tensor merged_table() const { return with_merged_dims(table_, dim_, indices_.size()); }
+
+  [[nodiscard]] ops::Scattering putting(const Tensor& merged_table, const Tensor& values) const {
     const Shape shape = selected_shape();
     if (broadcast_shapes(shape, values.shape()) != shape) {
       fail("{}: the values {} do not broadcast to the indexed part {} of {}", op_, values.shape(), shape, shape_);
     }
-    const Tensor index = ops::spread_index(merged_, dim_, table_.shape());
-    return {op_,  kOutOfRange, table_,
-            dim_, index,       values.dim() == 0 ? values : values.expand(shape).reshape(index.shape())};
+    const Tensor index = ops::spread_index(merged_index(table_.shape(), dim_, indices_), dim_, merged_table.shape());
+    return {op_,          Subscript::kOutOfRange,
+            merged_table, dim_,
+            index,        values.dim() == 0 ? values : values.expand(shape).reshape(index.shape())};
   }
 
-  /// `table`, which has the shape of `table()`, with the dimensions of the input.
-  [[nodiscard]] Tensor restored(const Tensor& table) const {
+  /// A merged table, with the dimensions of the input.
+  [[nodiscard]] Tensor restored(const Tensor& merged_table) const {
     Shape permuted;
     Dims inverse = order_;
     for (const std::int64_t dim : order_) {
       inverse[dim] = std::ssize(permuted);
       permuted.push_back(shape_[dim]);
     }
-    return table.reshape(permuted).permute(inverse);
+    return merged_table.reshape(permuted).permute(inverse);
   }
-
-  /// The input with its indexed dimensions merged: a view if its strides allow.
-  [[nodiscard]] const Tensor& table() const { return table_; }
 
  private:
   void add(const Tensor& entry, std::size_t first, std::size_t count) {
-    Shape covered;
-    for (std::size_t dim = first; dim < first + count; ++dim) {
-      covered.push_back(shape_[dim]);
-      indexed_.push_back(static_cast<std::int64_t>(dim));
+    const bool is_mask = entry.dtype() == DType::boolean;
+    if (!is_mask) ops::require_index_type(op_, entry);
+    if (is_mask && (count == 0 || entry.shape() != Shape(std::span(shape_.begin() + first, count)))) {
+      fail("{}: the mask {} does not match {} from dimension {} on", op_, entry.shape(), shape_, first);
     }
-    const std::int64_t size = numel(covered);
-    if (entry.dtype() == DType::boolean) {
-      if (count == 0 || entry.shape() != covered) {
-        fail("{}: the mask {} does not match {} from dimension {} on", op_, entry.shape(), shape_, first);
-      }
-      merge(positions_where(entry), size);
-    } else {
-      ops::require_index_type(op_, entry);
-      const auto wrap = [](X i, X n) { return where(i < 0 && i >= -n, i + n, i); };
-      merge(map_to(DType::i64, {"wrap_index"}, wrap, entry, size), size);
-    }
-  }
-
-  void merge(const Tensor& positions, std::int64_t size) {
-    if (!merged_.defined()) {
-      merged_ = positions;
-      merged_size_ = size;
-      return;
-    }
-    if (!broadcast_shapes(merged_.shape(), positions.shape())) {
-      fail("{}: the indices {} and {} do not broadcast together", op_, merged_.shape(), positions.shape());
-    }
-    // Once merged, an index past the end would pass for one in the next row.
-    check_range(merged_, merged_size_, kOutOfRange);
-    check_range(positions, size, kOutOfRange);
-    const auto join = [](X outer, X inner, X n) { return where(inner >= 0 && inner < n, outer * n + inner, -1); };
-    merged_ = map({"merge_indices"}, join, merged_, positions, size);
-    merged_size_ *= size;
+    const Tensor& index = indices_.emplace_back(is_mask ? ops::positions_where(entry) : entry);
+    const std::optional<Shape> both = broadcast_shapes(picks_, index.shape());
+    if (!both) fail("{}: the indices {} and {} do not broadcast together", op_, picks_, index.shape());
+    picks_ = *both;
+    index_type_ = promote(index_type_, index.dtype());
+    widths_.push_back(static_cast<std::int64_t>(count));
+    for (std::size_t dim = first; dim < first + count; ++dim) indexed_.push_back(static_cast<std::int64_t>(dim));
   }
 
   [[nodiscard]] Shape selected_shape() const {
     Shape shape = table_.shape();
-    shape.erase(dim_);
-    for (std::size_t i = 0; i < merged_.shape().size(); ++i) shape.insert(dim_ + i, merged_.shape()[i]);
+    for (std::size_t i = 0; i < indices_.size(); ++i) shape.erase(dim_);
+    for (std::size_t i = 0; i < picks_.size(); ++i) shape.insert(dim_ + i, picks_[i]);
     return shape;
   }
 
   const char* op_;
   Shape shape_;
+  std::vector<Tensor> indices_;
+  DType index_type_ = DType::i32;
+  /// What the indices broadcast to.
+  Shape picks_;
+  /// How many dimensions each of them covers, and which those are.
+  Dims widths_;
   Dims indexed_;
-  Tensor merged_;
-  std::int64_t merged_size_ = 0;
-  std::size_t dim_ = 0;
-  Dims order_;
+  /// The input, in `order_`, with a dimension for each index from `dim_` on.
   Tensor table_;
+  Dims order_;
+  std::size_t dim_ = 0;
 };
 
 /// The mask, shaped to broadcast to `x`, if the assignment is a `masked_fill`, which needs no wait for the device.
@@ -145,6 +143,29 @@ Tensor mask_to_fill(const Tensor& x, const std::vector<Tensor>& indices, const T
 
 }  // namespace
 
+ResultSpecs Subscript::infer(Inputs inputs) const {
+  Shape shape = inputs[0].shape();
+  for (std::size_t k = 2; k < inputs.size(); ++k) shape.erase(dim);
+  shape[dim] = inputs[1].numel();
+  return {dense_spec(shape, inputs[0].dtype(), inputs[0].device(), order)};
+}
+
+Results Subscript::decompose(Inputs inputs, Inputs /*targets*/) const {
+  const Inputs indices = inputs.subspan(1);
+  return {select_slices(with_merged_dims(inputs[0], dim, indices.size()), dim,
+                        merged_index(inputs[0].shape(), dim, indices), kOutOfRange)};
+}
+
+void Subscript::vjp(Backward& pass) const {
+  std::vector<Tensor> indices;
+  for (std::size_t i = 1; i < pass.input_count(); ++i) indices.push_back(pass.input(i));
+  const Shape& shape = pass.input_spec(0).shape;
+  const Tensor& gradient = pass.gradient(0);
+  const std::int64_t places = numel(Shape(std::span(shape.begin() + dim, indices.size())));
+  const Tensor index = spread_index(merged_index(shape, dim, indices), dim, gradient.shape());
+  pass.give(0, scatter_sum({kOutOfRange, dim, order}, gradient, index, places).reshape(shape));
+}
+
 Tensor index(const Tensor& x, const std::vector<Tensor>& indices) { return Subscripts("index", x, indices).selected(); }
 
 Tensor index_put(const Tensor& x, const std::vector<Tensor>& indices, const Operand& values,
@@ -153,7 +174,7 @@ Tensor index_put(const Tensor& x, const std::vector<Tensor>& indices, const Oper
     return masked_fill(x, mask, values);
   }
   const Subscripts subscripts("index_put", x, indices);
-  const ops::Scattering put = subscripts.putting(values.tensor());
+  const ops::Scattering put = subscripts.putting(subscripts.merged_table(), values.tensor());
   return subscripts.restored(options.accumulate ? put.combined(element::Combiner::add) : put.assigned());
 }
 
@@ -171,32 +192,14 @@ const Tensor& index_put_(const Tensor& x, const std::vector<Tensor>& indices, co
   }
   const auto shares_storage = [&](const Tensor& other) { return other.impl()->storage == x.impl()->storage; };
   const Subscripts subscripts("index_put_", x, indices);
-  const ops::Scattering put = subscripts.putting(shares_storage(source) ? source.clone() : source);
+  const Tensor table = subscripts.merged_table();
+  const ops::Scattering put = subscripts.putting(table, shares_storage(source) ? source.clone() : source);
   if (options.accumulate) {
     put.add_in_place();
   } else {
     put.assign_in_place();
   }
-  return shares_storage(subscripts.table()) ? x : x.copy_(subscripts.restored(subscripts.table()));
-}
-
-Tensor masked_select(const Tensor& x, const Tensor& mask) {
-  if (mask.dtype() != DType::boolean)
-    fail("masked_select: the mask {} is {}, but must be bool", mask.shape(), mask.dtype());
-  const Shape shape = ops::broadcast_shape("masked_select", std::array{x, mask});
-  return index_select(x.expand(shape).flatten(), 0, positions_where(mask.expand(shape)));
-}
-
-Tensor nonzero(const Tensor& x) {
-  const Tensor positions = positions_where(x.dtype() == DType::boolean ? x : x != 0).unsqueeze(1);
-  if (x.dim() <= 1 || positions.numel() == 0) return positions.expand({-1, x.dim()}).contiguous();
-  const auto on_device = [&](const Dims& dims) {
-    return from_host(dims.data(), DType::i64, {x.dim()}, {.device = x.device()});
-  };
-  Strides steps = x.shape();
-  for (std::int64_t step = 1, dim = x.dim() - 1; dim >= 0; step *= x.shape()[dim--]) steps[dim] = step;
-  const auto unravel = [](X position, X step, X size) { return mod(floor_div(position, step), size); };
-  return map({"unravel"}, unravel, positions, on_device(steps), on_device(x.shape()));
+  return shares_storage(table) ? x : x.copy_(subscripts.restored(table));
 }
 
 }  // namespace reel

@@ -7,6 +7,8 @@ from torch.linalg import vector_norm
 from . import named, variants
 
 CASES = {
+    "argmax long rows": lambda a: a.argmax(1),
+    "var long rows": lambda a: a.var(1),
     **named(torch, "sum mean var amax amin argmax argmin all"),
     "max values": lambda a: a.max(1).values,
     "max indices": lambda a: a.max(0, keepdim=True).indices,

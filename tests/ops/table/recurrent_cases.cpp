@@ -44,7 +44,7 @@ std::vector<OpCase> recurrent_cases() {
       {"rnn_relu", FN(joined(rnn_relu(a, b, {layer(c, d, e, f)}))), sequence(1)},
       {"gru", FN(gru(a, b, {layer(c, d, e, f)}).output), sequence(3), kTimed},
       {"lstm", FN(lstm(a, {b, g}, {layer(c, d, e, f)}).output), with_c(sequence(4)), kTimed},
-      // Halved weights keep the gates from saturating, where these small gradients would be mostly rounding.
+      // Halved weights keep the gates from saturating, where 16 bits leave little of a gradient.
       {"lstm last state", FN(joined(lstm(a, {b, g}, {layer(c / 2, d / 2, e, f)}).state)), with_c(sequence(4))},
       {"gru unbatched", FN(joined(gru(a, b, {layer(c / 2, d / 2, e, f)}))), layer_inputs(3, {3, C}, {1, K})},
       {"rnn_tanh lengths", FN(joined(rnn_tanh(a, b, {layer(c, d, e, f)}, {.lengths = {2, 3, 1}}))),

@@ -24,6 +24,8 @@ std::vector<OpCase> reduce_cases() {
       {"sum rows", FN(sum(a, 0)), {x}, kLarge | kIntegers | kTimed},
       {"sum columns", FN(sum(a, -1, {.keepdim = true})), {x}, kLarge | kExtreme | kTimed},
       {"sum long rows", FN(sum(a, 1)), {positive({3, L})}, kLarge},
+      {"argmax long rows", FN(argmax(a, 1)), {real({3, L})}, kLarge},
+      {"var long rows", FN(var(a, 1)), {real({3, L})}, kLarge},
       {"sum long columns", FN(sum(a, 0)), {positive({L, 3})}, kLarge},
       {"sum short rows", FN(sum(a, 1)), {real({L, 3})}, kLarge | kTimed},
       {"sum per channel", FN(sum(a, {0, 2, 3})), {image}, kLarge | kTimed},

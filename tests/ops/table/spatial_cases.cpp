@@ -50,7 +50,7 @@ std::vector<OpCase> interpolate_cases() {
       {"bicubic narrow", FN(interpolate(a, {.size = 5, .mode = bicubic})), {real({N, 1, 1, 2})}},
       {"area", FN(interpolate(a, {.size = {3, 4}, .mode = area})), {plane}},
       {"area line", FN(interpolate(a, {.scale_factor = 0.7, .mode = area})), {line}},
-      {"pixel_shuffle", FN(pixel_shuffle(a, 2)), {real({N, K, H, W})}, kTimed},
+      {"pixel_shuffle", FN(pixel_shuffle(a, 2)), {real({N, 12, H, W})}, kTimed},
       {"pixel_shuffle unbatched", FN(pixel_shuffle(a, 3)), {real({18, 2, 1})}, kIntegers},
       {"pixel_unshuffle", FN(pixel_unshuffle(a, 2)), {real({N, C, 4, W})}},
       {"pixel_unshuffle deep", FN(pixel_unshuffle(a, 3)), {real({N, 2, 1, 3, 6})}},

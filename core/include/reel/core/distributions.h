@@ -49,7 +49,7 @@ class Categorical {
   [[nodiscard]] Tensor log_prob(const Tensor& value) const;
 
  private:
-  explicit Categorical(Tensor logits);
+  explicit Categorical(Tensor logits) : logits_(std::move(logits)) {}
 
   Tensor logits_;
 };

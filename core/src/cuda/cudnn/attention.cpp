@@ -4,6 +4,7 @@
 
 #include "cuda/cudnn/graph_api.h"
 #include "cuda/cudnn/library.h"
+#include "cuda/generated/attention_mask.h"
 
 namespace reel::cuda::cudnn {
 
@@ -39,7 +40,15 @@ KernelPtr attention(const Instruction& instruction, Effort effort) {
     node.bias->shape = node.gradients->scores->shape;
   }
   // With dropout there is nothing else to run meanwhile.
-  return compiled_graph_kernel(instruction, node, op->dropout_p > 0 ? Effort::planned : effort);
+  KernelPtr kernel = compiled_graph_kernel(instruction, node, op->dropout_p > 0 ? Effort::planned : effort);
+  if (kernel == nullptr || backward != nullptr || !op->has_bias) return kernel;
+  const GeneratedKernelPtr repair = blind_query_kernel(instruction);
+  repair->load();
+  return make_kernel(kernel->name(), kernel->workspace_bytes(),
+                     [kernel, repair](Arguments arguments, std::byte* workspace) {
+                       kernel->launch(arguments, workspace);
+                       repair->launch(arguments, workspace);
+                     });
 }
 
 }  // namespace reel::cuda::cudnn

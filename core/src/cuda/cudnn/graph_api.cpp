@@ -96,14 +96,9 @@ class Translator {
                                        fe::graph::Rmsnorm_backward_attributes().has_dbias(false)));
       return;
     }
-    const auto saved = [&](auto attributes) {
-      attributes.set_saved_mean_and_inv_variance(input(node.mean.value()), inverse_deviation);
-      return attributes;
-    };
-    outputs({node.dx, node.dweight, node.dbias.value()},
-            node.kind == NormKind::layer
-                ? graph_->layernorm_backward(dy, x, weight, saved(fe::graph::Layernorm_backward_attributes()))
-                : graph_->instancenorm_backward(dy, x, weight, saved(fe::graph::Instancenorm_backward_attributes())));
+    fe::graph::Layernorm_backward_attributes attributes;
+    attributes.set_saved_mean_and_inv_variance(input(node.mean.value()), inverse_deviation);
+    outputs({node.dx, node.dweight, node.dbias.value()}, graph_->layernorm_backward(dy, x, weight, attributes));
   }
 
   void operator()(const AttentionNode& node) {
@@ -185,6 +180,7 @@ void exclude_unfit_engines(fe::graph::Graph& graph, const Instruction& instructi
   using Note = fe::NumericalNote_t;
   // The transforms also spread one NaN or infinity over a whole tile.
   std::vector<Note> inexact{Note::DOWN_CONVERT_INPUTS, Note::REDUCED_PRECISION_REDUCTION, Note::FFT, Note::WINOGRAD};
+  if (environment("REEL_WINO") == "1") inexact.resize(2);  // PROBE
   if (instruction.operands[0].dtype == DType::f32 && !allows_tf32()) inexact.push_back(Note::TENSOR_CORE);
   if (is_deterministic()) inexact.push_back(Note::NONDETERMINISTIC);
   graph.deselect_numeric_notes(inexact);
@@ -263,7 +259,7 @@ KernelPtr graph_kernel(const Instruction& instruction, const Node& node, const E
   return best_engine(instruction, node, rules, effort, [](const fe::graph::Graph& /*graph*/) {});
 }
 
-// cuDNN's own cache of kernels across shapes is no help: with it, attention gives wrong results and norms crash.
+// cuDNN can share machine code between shapes, but not in its engines for instance norm or for attention on Hopper.
 KernelPtr compiled_graph_kernel(const Instruction& instruction, const Node& node, Effort effort) {
   const Translation translation = translate(instruction, node);
   if (probe(translation.graph->validate(), instruction)) return nullptr;

@@ -37,7 +37,7 @@ struct NormNode {
   std::optional<Port> mean;
 };
 
-/// `mean` and `dbias` are absent for `rms`, and present otherwise.
+/// For `layer`, or for `rms`, which has no `mean` and `dbias`.
 struct NormBackwardNode {
   NormKind kind;
   Port dy, x, weight, inverse_deviation;

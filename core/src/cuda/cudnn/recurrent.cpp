@@ -106,11 +106,12 @@ bool fits_int(const Recurrent& op) {
 }
 
 /// One kernel for the whole sequence, with the weights in registers, is far faster where they fit.
+/// Its activations are approximate, which true f32 must not be.
 bool may_persist(const Recurrent& op) {
   const ops::Network& net = op.network;
   const std::int64_t widest = (net.gates() == 1 ? 2 : 1) * (op.training ? 128 : 192);
-  return net.hidden <= widest && net.projection == 0 && net.dtype != DType::f64 && !op.has_lengths &&
-         !is_deterministic();
+  return net.hidden <= widest && net.projection == 0 && (is_half(net.dtype) || (net.dtype == DType::f32 && op.tf32)) &&
+         !op.has_lengths && !is_deterministic();
 }
 
 /// Runs two steps of `op` on scratch memory, as only a launch tells what a version of cuDNN supports.

@@ -43,11 +43,14 @@ KernelPtr row_norm(const Instruction& instruction, Effort effort) {
   const auto fits = [](const Access& operand) { return operand.is_number || fits_descriptor(operand); };
   const Access& x = instruction.operands[0];
   if (x.dtype == DType::f64 || !std::ranges::all_of(instruction.operands, fits)) return nullptr;
-  // cuDNN reads the dimensions to reduce off the shape of the weight.
-  if (x.shape[1] == 1) return nullptr;
+  // cuDNN reads the dimensions to reduce off the shape of the weight, and its kernels are made for rows of whole packs.
+  if (x.shape[1] == 1 || (op->kind != Kind::instance && x.shape[1] % 8 != 0)) return nullptr;
+  const bool is_forward = instruction.op.as<ops::Norm>() != nullptr;
+  // Its instance norm gives a wrong gradient of the weight for some shapes, such as [9, 24, 56] in f32.
+  if (op->kind == Kind::instance && !is_forward) return nullptr;
 
   const Ports p(*op, x);
-  const Node node = instruction.op.as<ops::Norm>() != nullptr
+  const Node node = is_forward
                         ? Node(NormNode{p.kind(), op->eps, p.data(0), p.parameter(1), p.if_centred(p.parameter(2)),
                                         p.data(3), p.statistic(4), p.if_centred(p.statistic(5))})
                         : Node(NormBackwardNode{p.kind(), p.data(0), p.data(1), p.parameter(2), p.statistic(3),

@@ -92,7 +92,8 @@ struct AttentionKernel {
                                            kIsCausal ? min(keys, block_start + kBlockRows) : keys, attend);
 
     for (int half = 0; half < 2; ++half) {
-      totals[half] = 1 / across_row(totals[half], add);
+      const f32 total = across_row(totals[half], add);
+      totals[half] = total == 0 ? 0 : 1 / total;
       const int row = first + Rows::row(half);
       if (kIsBackward && row < query.rows && threadIdx.x % 4 == 0) {
         summaries_of(batch, head)[row] = {highest[half], totals[half], levels[half]};
@@ -145,10 +146,18 @@ struct AttentionKernel {
   }
 
   Scores scores(SharedRows& tile, const Rows& own, const Matrix& added, int first_row, int first_column) const {
-    Scores result;
-    if constexpr (kHasBias) result.load(added, first_row, first_column);
-    Scores dots = tile.dots(own);
-    result.each_with(dots, [&](f32& score, f32 dot, int, int) { score += dot * f32(scale); });
+    Scores result = tile.dots(own);
+    // Scores outside the matrix are dropped later, so any entry will do for them.
+    const auto offset = [](int index, int count, i64 stride) {
+      return min(index, count - 1) * static_cast<u32>(stride);
+    };
+    const f32* const rows[] = {added.data + offset(first_row + Rows::row(0), added.rows, added.row_stride),
+                               added.data + offset(first_row + Rows::row(1), added.rows, added.row_stride)};
+    result.each([&](f32& score, int half, int column) {
+      score *= f32(scale);
+      if constexpr (kHasBias)
+        score += __ldg(rows[half] + offset(first_column + column, added.columns, added.column_stride));
+    });
     return result;
   }
 };

@@ -4,16 +4,27 @@
 
 namespace reel::element {
 
-/// With `kCrossesRows`, a pack may run past the end of the innermost loop. Operands that lie in the order of the loops
-/// still move as packs, whatever the length of a row, and each lane finds its own element of the others.
-template <class T, class Index, int kWidth, int kOperands, int kRank, bool kCrossesRows>
+/// Which elements a thread's lanes are.
+enum class Lanes {
+  /// Neighbours in the innermost loop.
+  within_row,
+  /// Neighbours that may run past its end. Operands that lie in the order of the loops still move as packs, whatever
+  /// the length of a row, and each lane finds its own element of the others.
+  across_rows,
+  /// A block's width apart, for where nothing moves as a pack. One element a thread would leave too few in flight.
+  spread,
+};
+
+template <class T, class Index, int kWidth, int kOperands, int kRank, Lanes kLanes>
 struct MapKernel {
+  static constexpr int kGap = kLanes == Lanes::spread ? kBlockThreads : 1;
+
   Argument arguments[kOperands];
   Walk<Index, kRank, kOperands> walk;
 
   template <class Body>
   void run(Body body) const {
-    const Index position = thread_number<Index>() * kWidth;
+    const Index position = kGap > 1 ? first_spread<Index, kWidth>() : thread_number<Index>() * kWidth;
     if (position >= static_cast<Index>(walk.count)) return;
     Cursor<T, Index, kWidth, kOperands> cursor;
     Index first[kOperands];
@@ -21,9 +32,11 @@ struct MapKernel {
 #pragma unroll
     for (int i = 0; i < kOperands; ++i) cursor.place(i, arguments[i], first[i], static_cast<Index>(walk.strides[i][0]));
 #pragma unroll
-    for (int lane = 1; lane < (kCrossesRows ? kWidth : 1); ++lane) walk.locate(position + lane, cursor.offsets[lane]);
-    constexpr bool kMayBeShort = kWidth > 1 && (kRank == 1 || kCrossesRows);
-    cursor.run(kMayBeShort ? static_cast<Index>(walk.count) - position : kWidth, body);
+    for (int lane = 1; lane < (kLanes == Lanes::within_row ? 1 : kWidth); ++lane) {
+      walk.locate(position + lane * kGap, cursor.offsets[lane]);
+    }
+    constexpr bool kMayBeShort = kWidth > 1 && (kRank == 1 || kLanes != Lanes::within_row);
+    cursor.run(kMayBeShort ? (static_cast<Index>(walk.count) - position + kGap - 1) / kGap : kWidth, body);
   }
 };
 

@@ -11,8 +11,9 @@ namespace reel::element {
 /// A block is a grid of results by lanes; the lanes of a result share its elements. Whichever of the two is contiguous
 /// in memory runs along x (`kLanesAlongX`) and is read in packs. A long reduction is also split over gridDim.y, and
 /// `finish_parts` then merges the parts. No step uses atomics, so the result repeats bit for bit.
+/// With `kPeels`, the runs of the one input start anywhere, so each has a head that comes before its first whole pack.
 template <class Reducer, class T, class Out, class Other, class Index, int kInputs, int kTerms, int kKeptRank,
-          int kReducedRank, int kWidth, bool kLanesAlongX, int kUnroll>
+          int kReducedRank, int kWidth, bool kLanesAlongX, int kUnroll, bool kPeels>
 struct ReduceKernel {
   /// A pack is either the same step of `kResults` results, or `kSteps` steps of one.
   static constexpr int kResults = kLanesAlongX ? 1 : kWidth;
@@ -44,9 +45,13 @@ struct ReduceKernel {
 #pragma unroll
     for (Reducer& reducer : reducers) reducer = Reducer::start();
     const Index count = active ? static_cast<Index>(reduced.count) : 0;
-    const Index end = count / kSteps * kSteps;
+    const Index head = kPeels ? min(count, (kSteps - origins[0] % kSteps) % kSteps) : 0;
+    const Index end = head + (count - head) / kSteps * kSteps;
     const Index stride = gridDim.y * lanes * kSteps;
-    Index position = (blockIdx.y * lanes + lane) * kSteps;
+    Index position = head + (blockIdx.y * lanes + lane) * kSteps;
+    if (head > 0 && position == head) {
+      take(compute(body, origins, 0, static_cast<int>(head)), 0, static_cast<int>(head), reducers);
+    }
     take_packs<kUnroll>(body, origins, position, stride, end, reducers);
     // Only a single contiguous run can end in less than a pack, which falls to the lane whose turn it is.
     if (kSteps > 1 && kReducedRank == 1 && position < count) {

@@ -18,6 +18,8 @@ struct ResampleKernel {
 
   const T* source;
   T* result;
+  /// For `copy`: moves the result along its axes.
+  Argument shift;
   i64 lane_size, lane_threads, lane_source_step, lane_result_step;
   Axis axes[kAxes];
   i64 source_steps[kAxes];
@@ -28,7 +30,9 @@ struct ResampleKernel {
     if (!locate(at)) return;
     Index offset = at[kSource];
 #pragma unroll
-    for (int axis = 0; axis < kAxes; ++axis) offset += offset_of(axis, axes[axis].source(coordinate(at, axis), 0));
+    for (int axis = 0; axis < kAxes; ++axis) {
+      offset += offset_of(axis, axes[axis].source(coordinate(at, axis) - static_cast<Int>(shift.number<i64>()), 0));
+    }
     store(at, load(at, offset));
   }
 

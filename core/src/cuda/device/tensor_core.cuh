@@ -52,10 +52,10 @@ struct Fragment {
   }
 
   /// What lies outside `source` is 0.
-  void load(const Matrix& source, int first_row, int first_column = 0) {
+  void load(const Matrix& source, int first_row) {
     each([&](f32& element, int half, int column) {
-      const bool inside = source.has(first_row + row(half), first_column + column);
-      element = inside ? __ldg(&source.at(first_row + row(half), first_column + column)) : 0;
+      const bool inside = source.has(first_row + row(half), column);
+      element = inside ? __ldg(&source.at(first_row + row(half), column)) : 0;
     });
   }
 

@@ -44,6 +44,12 @@ inline Index thread_number() {
   return static_cast<Index>(blockIdx.x) * kBlockThreads + threadIdx.x;
 }
 
+/// The first of a thread's `kItems` positions, which are `kBlockThreads` apart.
+template <class Index, int kItems>
+inline Index first_spread() {
+  return static_cast<Index>(blockIdx.x) * (kBlockThreads * kItems) + threadIdx.x;
+}
+
 /// Keeps the first fault. A trap would do less: it kills the CUDA context, and the model with it.
 inline void raise(FaultSlot* slot, const Fault& fault) {
   if (atomicCAS(reinterpret_cast<unsigned long long*>(&slot->fault.message), 0ULL, fault.message) != 0) return;

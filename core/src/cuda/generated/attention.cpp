@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "cuda/generated/kernel.h"
+#include "cuda/generated/attention_mask.h"
 
 namespace reel::cuda {
 namespace {
@@ -75,14 +75,17 @@ class AttentionKernel final : public GeneratedKernel {
 }  // namespace
 
 GeneratedKernelPtr attention_kernel(const Instruction& instruction) {
+  if (instruction.op.as<ops::AttentionBias>() != nullptr) return attention_bias_kernel(instruction);
   const auto* backward = instruction.op.as<ops::AttentionBackward>();
   const auto* op = backward != nullptr ? &backward->forward : instruction.op.as<ops::Attention>();
   if (op == nullptr || instruction.operands[0].dtype != DType::f32 || widest_head(instruction) > kMaxWidth) {
     return nullptr;
   }
-  // Rows and blocks are counted in 32 bits.
+  // Rows, blocks and the places in a bias are counted in 32 bits.
   const auto is_countable = [](const Access& operand) { return numel(operand.shape) / operand.shape[3] < (1 << 30); };
   if (!std::ranges::all_of(instruction.operands, is_countable)) return nullptr;
+  if (op->has_bias && instruction.operands[3].shape[2] * instruction.operands[3].strides[2] >= (std::int64_t{1} << 32))
+    return nullptr;
   return std::make_shared<AttentionKernel>(instruction, *op, backward != nullptr);
 }
 

@@ -19,7 +19,8 @@ LineGrid data_grid(const Instruction& instruction, const ops::Lines& lines) {
   const std::int64_t width =
       pack_width(instruction.operands[0].dtype, lines.inner > 1 ? lines.inner : lines.length, instruction.operands);
   constexpr std::int64_t kLoads = 8;
-  LineGrid grid(lines, width, lines.inner > 1 ? kLoads : kLoads * width);
+  // Loads of single elements need to be more, to pay for a thread's set-up and merges.
+  LineGrid grid(lines, width, lines.inner > 1 ? (width == 1 ? 4 : 1) * kLoads : kLoads * width);
   grid.split();
   return grid;
 }

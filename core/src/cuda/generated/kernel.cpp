@@ -62,9 +62,9 @@ GeneratedKernelPtr generate_kernel(const Instruction& instruction) {
   if (op.as<ops::ForEach>() != nullptr) return for_each_kernel(instruction);
   if (op.as<ops::Reduce>() != nullptr) return reduce_kernel(instruction);
   if (op.as<ops::Generate>() != nullptr) return sequence_kernel(instruction);
-  for (const auto make :
-       {indexing_kernel, pool_kernel, patch_kernel, scan_kernel, sort_kernel, sampling_kernel, ctc_kernel,
-        dropout_kernel, norm_kernel, softmax_kernel, class_loss_kernel, attention_kernel}) {
+  for (const auto make : {indexing_kernel, nonzero_kernel, cat_kernel, pool_kernel, patch_kernel, scan_kernel,
+                          sort_kernel, sampling_kernel, ctc_kernel, dropout_kernel, norm_kernel, softmax_kernel,
+                          class_loss_kernel, attention_kernel}) {
     if (GeneratedKernelPtr kernel = make(instruction)) return kernel;
   }
   return nullptr;

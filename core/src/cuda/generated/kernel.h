@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cuda_runtime_api.h>
+#include <reel/internal/layout.h>
 
 #include <array>
 #include <bit>
@@ -83,6 +84,8 @@ GeneratedKernelPtr reduce_kernel(const Instruction& instruction);
 GeneratedKernelPtr sequence_kernel(const Instruction& instruction);
 // Each of these serves a group of ops, and returns null for any other.
 GeneratedKernelPtr indexing_kernel(const Instruction& instruction);
+GeneratedKernelPtr nonzero_kernel(const Instruction& instruction);
+GeneratedKernelPtr cat_kernel(const Instruction& instruction);
 GeneratedKernelPtr pool_kernel(const Instruction& instruction);
 GeneratedKernelPtr patch_kernel(const Instruction& instruction);
 GeneratedKernelPtr scan_kernel(const Instruction& instruction);
@@ -99,6 +102,13 @@ GeneratedKernelPtr class_loss_kernel(const Instruction& instruction);
 std::string_view element_type(DType dtype);
 /// "u32" if that can number the elements of every operand, otherwise "u64".
 std::string_view index_type(const Instruction& instruction);
+
+/// How many of `count` single elements each thread should take. Several keep more bytes in flight.
+inline std::int64_t spread_items(std::int64_t count) { return count >= (1 << 16) ? 4 : 1; }
+/// The threads that take `count` positions, `items` each, as `first_spread` deals them out.
+inline std::int64_t spread_threads(std::int64_t count, std::int64_t items) {
+  return ceil_div(count, items * kBlockThreads) * kBlockThreads;
+}
 
 /// The most elements of `dtype` that are worth moving as one pack.
 std::int64_t widest_pack(DType dtype);

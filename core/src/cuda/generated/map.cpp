@@ -23,17 +23,22 @@ class MapKernel final : public GeneratedKernel {
     for (std::size_t i = instruction.input_count; i < operands.size(); ++i) {
       while (width_ > 1 && !is_packed(operands[i], i)) width_ /= 2;
     }
+    is_spread_ = width_ == 1 && spread_items(walk_.count) > 1;
+    if (is_spread_) width_ = spread_items(walk_.count);
     std::vector<Port> ports;
     for (std::size_t i = 0; i < operands.size(); ++i) {
-      const bool moves = crosses_rows() ? !walk_.is_uniform(i) : walk_.strides[i][0] != 0;
-      ports.push_back(Port::of(i, operands[i], moves, is_packed(operands[i], i)));
+      const bool moves = is_spread_ || crosses_rows() ? !walk_.is_uniform(i) : walk_.strides[i][0] != 0;
+      ports.push_back(Port::of(i, operands[i], moves, !is_spread_ && is_packed(operands[i], i)));
     }
 
     const expr::Formula& formula = *instruction.op.as<ops::Map>()->formula;
     const DType compute = ops::compute_type(formula, instruction.inputs(), instruction.outputs());
     define("map.cuh",
-           fmt::format("MapKernel<{}, {}, {}, {}, {}, {}>", element_type(compute), index_type(instruction), width_,
-                       ports.size(), walk_.rank, crosses_rows()),
+           fmt::format("MapKernel<{}, {}, {}, {}, {}, Lanes::{}>", element_type(compute), index_type(instruction),
+                       width_, ports.size(), walk_.rank,
+                       is_spread_       ? "spread"
+                       : crosses_rows() ? "across_rows"
+                                        : "within_row"),
            {{name(), run_formula(formula, compute, width_, std::span(ports).first(instruction.input_count),
                                  std::span(ports).subspan(instruction.input_count))}});
   }
@@ -54,11 +59,12 @@ class MapKernel final : public GeneratedKernel {
   void run(Arguments arguments, std::byte* /*workspace*/) const override {
     Fields fields;
     for (const Argument& argument : arguments) fields.add(argument);
-    launch_threads(ceil_div(walk_.count, width_), fields.add(walk_));
+    launch_threads(spread_threads(walk_.count, width_), fields.add(walk_));
   }
 
   Walk walk_;
   std::int64_t width_ = 1;
+  bool is_spread_ = false;
 };
 
 class ForEachKernel final : public GeneratedKernel {

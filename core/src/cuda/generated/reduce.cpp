@@ -45,12 +45,13 @@ class ReduceKernel final : public GeneratedKernel {
     const expr::Formula& formula = op.formula != nullptr ? *op.formula : ops::identity();
     const Access& leader = instruction.operands[walk_.leader];
     const bool divides = along().sizes[0] % widest_pack(leader.dtype) == 0 || (lanes_along_x_ && along().rank == 1);
-    const std::int64_t width =
-        divides && is_packed(leader, walk_.leader, widest_pack(leader.dtype)) ? widest_pack(leader.dtype) : 1;
+    const bool has_packs = divides && is_packed(leader, walk_.leader, widest_pack(leader.dtype));
+    const bool peels = !has_packs && can_peel(leader);
+    const std::int64_t width = has_packs || peels ? widest_pack(leader.dtype) : 1;
     std::vector<Port> ports;
     for (const Access& input : instruction.inputs()) {
       const std::size_t i = ports.size();
-      ports.push_back(Port::of(i, input, along().strides[i][0] != 0, is_packed(input, i, width)));
+      ports.push_back(Port::of(i, input, along().strides[i][0] != 0, peels || is_packed(input, i, width)));
     }
 
     const auto terms = static_cast<std::int64_t>(formula.result_lines().size());
@@ -65,10 +66,10 @@ class ReduceKernel final : public GeneratedKernel {
     const auto [term_type, value_type] = working_types(op, instruction);
     const bool is_long = walk_.reduced.count > std::numeric_limits<std::int32_t>::max();
     define("reduce.cuh",
-           fmt::format("ReduceKernel<{}<{}>, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}>",
+           fmt::format("ReduceKernel<{}<{}>, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}>",
                        kReducers[static_cast<std::size_t>(op.reducer)], value_type, term_type, element_type(op.dtype),
                        element_type(instruction.operands.back().dtype), is_long ? "u64" : index_type(instruction),
-                       input_count_, terms, walk_.kept.rank, walk_.reduced.rank, width, lanes_along_x_, unroll),
+                       input_count_, terms, walk_.kept.rank, walk_.reduced.rank, width, lanes_along_x_, unroll, peels),
            {{name(), run_formula(formula, term_type, width, ports, {})}, {name() + "_parts", "finish_parts()"}});
   }
 
@@ -80,6 +81,12 @@ class ReduceKernel final : public GeneratedKernel {
     const Walk& across = lanes_along_x_ ? walk_.kept : walk_.reduced;
     return along().strides[index][0] == 1 && packs_align(input, outer_strides(along(), index), width) &&
            packs_align(input, across.strides[index], width);
+  }
+
+  [[nodiscard]] bool can_peel(const Access& input) const {
+    constexpr std::int64_t kLongRun = 256;
+    return input_count_ == 1 && lanes_along_x_ && along().rank == 1 && along().strides[0][0] == 1 &&
+           along().count >= kLongRun && input.alignment() == kVectorBytes;
   }
 
   /// `slots` threads' worth of results, each with `loads` packs of `pack_bytes` to read, `unroll` at a time.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cuda/generated/sampling.h"
+#include "ops/rearrange.h"
 
 namespace reel::cuda {
 namespace {
@@ -81,8 +82,8 @@ class ResampleKernel final : public GeneratedKernel {
  private:
   void run(Arguments arguments, std::byte* /*workspace*/) const override {
     Fields fields;
-    fields.add(arguments[0].data, arguments[1].data, lanes_.size, lanes_.threads, lanes_.source_step,
-               lanes_.result_step);
+    fields.add(arguments[0].data, arguments.back().data, arguments.size() > 2 ? arguments[1] : Argument{}, lanes_.size,
+               lanes_.threads, lanes_.source_step, lanes_.result_step);
     for (const element::AxisMap& map : loops_.maps) add_words(fields, map);
     for (const std::int64_t step : loops_.source_steps) fields.add(step);
     launch_threads(walk_.count, fields.add(walk_));
@@ -96,7 +97,13 @@ class ResampleKernel final : public GeneratedKernel {
 }  // namespace
 
 GeneratedKernelPtr resample_kernel(const Instruction& instruction) {
-  return std::make_shared<ResampleKernel>(instruction);
+  const auto* roll = instruction.op.as<ops::Roll>();
+  if (roll == nullptr) return std::make_shared<ResampleKernel>(instruction);
+  // A circular border of no width, and the shift as one more argument.
+  const Access& x = instruction.operands[0];
+  ops::Resample circle{ops::Resampling::circular};
+  circle.add(roll->dim, {.size = x.shape[roll->dim]});
+  return std::make_shared<ResampleKernel>(Instruction{circle, instruction.device, {x, instruction.operands.back()}, 1});
 }
 
 }  // namespace reel::cuda

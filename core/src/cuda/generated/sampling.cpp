@@ -1,12 +1,14 @@
 #include "cuda/generated/sampling.h"
 
 #include "ops/affine_grid.h"
+#include "ops/rearrange.h"
 #include "ops/resample.h"
 
 namespace reel::cuda {
 
 GeneratedKernelPtr sampling_kernel(const Instruction& instruction) {
-  if (instruction.op.as<ops::Resample>() != nullptr) return resample_kernel(instruction);
+  if (instruction.op.as<ops::Resample>() != nullptr || instruction.op.as<ops::Roll>() != nullptr)
+    return resample_kernel(instruction);
   if (instruction.op.as<ops::AffineGrid>() != nullptr) return affine_grid_kernel(instruction);
   return grid_sample_kernel(instruction);
 }
