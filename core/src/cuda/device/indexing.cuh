@@ -60,17 +60,16 @@ struct GatherKernel {
   /// Null if there is none.
   const T* source_of(const Index (&offsets)[3], const i64 (&chosen)[kIndices]) const {
     Index offset = offsets[0];
+    bool is_inside = true;
 #pragma unroll
     for (int k = 0; k < kIndices; ++k) {
       const i64 place = chosen[k] < 0 && counts_from_end != 0 ? chosen[k] + pickers[k].size : chosen[k];
-      if (static_cast<u64>(place) >= static_cast<u64>(pickers[k].size)) {
-        if (fallback != nullptr) return fallback + offsets[2];
-        raise(fault_slot, {message, chosen[k], pickers[k].size});
-        return nullptr;
-      }
+      const bool fits = static_cast<u64>(place) < static_cast<u64>(pickers[k].size);
+      if (!fits && fallback == nullptr) raise(fault_slot, {message, chosen[k], pickers[k].size});
+      is_inside &= fits;
       offset += static_cast<Index>(place) * static_cast<Index>(pickers[k].stride);
     }
-    return table + offset;
+    return is_inside ? table + offset : fallback != nullptr ? fallback + offsets[2] : nullptr;
   }
 };
 
