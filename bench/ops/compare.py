@@ -70,11 +70,19 @@ def time_pytorch(line: Line) -> Line:
         watched = [x.requires_grad_() for x, spec in zip(inputs, line["inputs"], strict=True) if spec["differentiable"]]
         gradient = torch.randn_like(function(*inputs))
 
+        # Reel leaves each gradient in its tensor's layout and in storage of its own. So does `backward`, except that
+        # it hands out pieces of the caller's own tensor where it can. Those are copied, so that both do the same job.
+        function(*inputs).backward(gradient)
+        address = gradient.untyped_storage().data_ptr()
+        aliased = [x for x in watched if x.grad is not None and x.grad.untyped_storage().data_ptr() == address]
+
         def both() -> None:
-            # As Reel's tape does, this leaves each gradient in its tensor's layout and in storage of its own.
-            function(*inputs).backward(gradient)
             for x in watched:
                 x.grad = None
+            function(*inputs).backward(gradient)
+            for x in aliased:
+                if x.grad is not None:
+                    x.grad.clone()
 
         times["both_us"] = microseconds(both, device)
     return times

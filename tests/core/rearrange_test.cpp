@@ -12,6 +12,28 @@ DEVICE_TEST("rearranging always copies, even where nothing moves") {
   CHECK(x.item<float>() == 1);
 }
 
+DEVICE_TEST("operands that lie across each other meet rightly, at the edges of tiles too") {
+  for (const Shape& shape : {Shape{2, 64, 3, 288}, Shape{1, 33, 1, 257}, Shape{3, 131, 2, 301}}) {
+    const std::int64_t count = shape[0] * shape[1] * shape[2] * shape[3];
+    const Tensor x = arange(count).reshape(shape).transpose(1, 3).contiguous().transpose(1, 3);
+    const Tensor row = arange(shape[3]);
+    const Tensor sum = zeros(shape, {.dtype = DType::i64});
+    sum.copy_(x);
+    CHECK_SAME(sum.flatten(), arange(count));
+    sum.add_(x - row);
+    CHECK_SAME(sum + row, 2 * arange(count).reshape(shape));
+  }
+}
+
+DEVICE_TEST("cat joins views, and more parts than one launch takes") {
+  const Tensor x = arange(6 * 96).reshape({6, 96}).to(DType::f16);
+  CHECK_SAME(cat(split(x, 8, 1), 1), x);
+  CHECK_SAME(cat(split(x, 5, 1), 1), x);
+  CHECK_SAME(stack(unbind(x, 1)), x.t());
+  CHECK_SAME(stack(unbind(x, 0), 1), x.t());
+  CHECK_SAME(cat({x[0].expand({2, 96}), x.narrow(0, 1, 0), x[0].unsqueeze(0)}), x[0].expand({3, 96}));
+}
+
 DEVICE_TEST("masking replaces NaN and infinity too") {
   const Tensor x = tensor({{1.f, NAN}, {INFINITY, 2.f}});
   CHECK(tril(triu(x)).to_vector<float>() == std::vector{1.f, 0.f, 0.f, 2.f});

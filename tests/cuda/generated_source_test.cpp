@@ -72,6 +72,7 @@ TEST_CASE("the kernel of every formula in the table of ops compiles") {
 
 TEST_CASE("every kind of kernel compiles for every dtype") {
   Sources sources;
+  sources.record([] { (void)ones({300, 40}).t().contiguous(); });
   for (const DType dtype : {DType::f64, DType::f32, DType::bf16, DType::f16, DType::i64, DType::i32, DType::u8}) {
     const Tensor x = ones({64, 64}, {.dtype = dtype});
     const Tensor index = zeros({8}, {.dtype = DType::i64});

@@ -57,6 +57,7 @@ DEVICE_TEST("activation layers pass their settings on") {
   CHECK_SAME(nn::ClippedReLU{3}(x), tensor({{0.F, 3.F}}));
   CHECK_SAME(nn::Hardtanh{-0.5, 4}(x), tensor({{-0.5F, 4.F}}));
   CHECK_CLOSE(nn::ELU{2}(x), elu(x, 2));
+  CHECK_SAME(softplus(tensor({200.F}), {.threshold = 1000}), tensor({200.F}));
   CHECK_CLOSE(nn::Softplus{2, 1}(x), softplus(x, {.beta = 2, .threshold = 1}));
   const nn::Sequential net{nn::PReLU{2, 0.5}};
   CHECK_SAME(net(x), tensor({{-1.F, 8.F}}));

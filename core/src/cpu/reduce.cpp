@@ -151,6 +151,7 @@ KernelPtr reduce_kernel(const Instruction& instruction) {
     case ops::Reducer::mean: return make<element::Mean>(instruction);
     case ops::Reducer::product: return make<element::Product>(instruction);
     case ops::Reducer::variance: return std::make_shared<ReduceKernel<element::Variance<element::f64>>>(instruction);
+    case ops::Reducer::norm: return std::make_shared<ReduceKernel<element::Norm<element::f64>>>(instruction);
     case ops::Reducer::max: return make<element::Max>(instruction);
     case ops::Reducer::min: return make<element::Min>(instruction);
     case ops::Reducer::argmax: return make<element::ArgMax>(instruction);

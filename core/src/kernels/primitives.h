@@ -104,8 +104,13 @@ inline T floor_div(T a, T b) {
 
 template <class T>
 inline T pow(T base, T exponent) {
+  return ::pow(base, exponent);
+}
+
 #ifdef __CUDACC_RTC__
-  // A general power takes tens of instructions. The exponent is nearly always one number, so no warp diverges here.
+/// For an exponent that neighbouring threads share, so that they branch together. A general power is far slower.
+template <class T>
+inline T pow_by_shared(T base, T exponent) {
   if (exponent + exponent == ::rint(exponent + exponent)) {
     if (exponent == 1) return base;
     if (exponent == 2) return base * base;
@@ -116,9 +121,9 @@ inline T pow(T base, T exponent) {
     if (base > 0 && exponent == T(-0.5)) return rsqrt(base);
     if (base > 0 && exponent == T(-1.5)) return rsqrt(base) / base;
   }
-#endif
   return ::pow(base, exponent);
 }
+#endif
 
 inline i64 pow(i64 base, i64 exponent) {
   if (exponent < 0 && base != 1 && base != -1) return 0;

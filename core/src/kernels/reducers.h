@@ -77,6 +77,18 @@ struct Variance {
   }
 };
 
+template <class T>
+struct Norm {
+  using Value = T;
+  static constexpr int kResults = 1;
+  T squares;
+
+  static Norm start() { return {0}; }
+  void take(T value, i64 /*position*/) { squares += value * value; }
+  void merge(const Norm& other) { squares += other.squares; }
+  T finish(i64 /*divisor*/, int /*result*/) const { return sqrt(squares); }
+};
+
 template <class T, bool kLargest>
 struct Extreme {
   using Value = T;

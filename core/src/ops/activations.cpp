@@ -24,9 +24,6 @@ Expr clipped(X x, X low, X high) { return where(x <= low, low, where(x >= high, 
 
 Expr hard_sigmoid(X x) { return clipped(x + 3, 0, 6) * (1.0 / 6); }
 
-/// log(1 + exp(x)), without overflow. Its symbolic gradient has a kink at zero, so its users give their own.
-Expr soft_plus(X x) { return maximum(x, 0) + log1p(exp(-abs(x))); }
-
 Expr exponential_unit(X x, X alpha) { return where(x > 0, x, alpha * expm1(x)); }
 Expr exponential_unit_slope(X x, X alpha) { return where(x > 0, 1, alpha * exp(where(x > 0, 0, x))); }
 
@@ -92,8 +89,11 @@ Tensor sigmoid(const Tensor& x) {
 }
 
 Tensor log_sigmoid(const Tensor& x) {
+  // The symbolic gradient would have a kink at zero.
   const auto gradient = [](X a, X /*y*/, X dy) { return dy * sigmoid(-a); };
-  return map({.name = "log_sigmoid", .typing = floating, .gradient = gradient}, [](X a) { return -soft_plus(-a); }, x);
+  return map(
+      {.name = "log_sigmoid", .typing = floating, .gradient = gradient},
+      [](X a) { return minimum(a, 0) - log1p(exp(-abs(a))); }, x);
 }
 
 Tensor hardsigmoid(const Tensor& x) {
@@ -145,10 +145,12 @@ Tensor softplus(const Tensor& x, const SoftplusOptions& options) {
     return std::vector{where(scaled > in[2], dy, dy * sigmoid(scaled))};
   };
   const auto math = [](X a, X beta, X threshold, X inverse) {
-    return where(a * beta > threshold, a, soft_plus(a * beta) * inverse);
+    return where(a * beta > threshold, a, log1p(exp(a * beta)) * inverse);
   };
-  return map({"softplus", floating, Precision::full, nullptr, gradients}, math, x, options.beta, options.threshold,
-             1 / options.beta);
+  // From here on the function is the identity in every type, and soon after the exponential overflows.
+  constexpr double kLinearFrom = 80;
+  return map({"softplus", floating, Precision::full, nullptr, gradients}, math, x, options.beta,
+             std::fmin(options.threshold, kLinearFrom), 1 / options.beta);
 }
 
 }  // namespace reel

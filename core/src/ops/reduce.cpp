@@ -30,7 +30,7 @@ DType term_type(const expr::Formula& formula, Inputs inputs, DType dtype) {
 }  // namespace
 
 const char* Reduce::name() const {
-  constexpr const char* kNames[] = {"sum", "mean", "prod", "var", "amax", "amin", "argmax", "argmin"};
+  constexpr const char* kNames[] = {"sum", "mean", "prod", "var", "norm", "amax", "amin", "argmax", "argmin"};
   return formula != nullptr ? formula->traits().name : kNames[static_cast<std::size_t>(reducer)];
 }
 

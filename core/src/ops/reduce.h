@@ -8,7 +8,7 @@
 
 namespace reel::ops {
 
-enum class Reducer : std::uint8_t { sum, mean, product, variance, max, min, argmax, argmin };
+enum class Reducer : std::uint8_t { sum, mean, product, variance, norm, max, min, argmax, argmin };
 
 /// Reduces one input, or else each result of a formula over broadcast inputs. The variance has the mean as a second
 /// result, in the widened type.
@@ -55,9 +55,6 @@ SumOver undoing_broadcast(const Shape& shape, const Shape& broadcast, std::optio
 
 /// The default type of a sum of `dtype`. Reducing straight into f32 spares autocast a pass over the input.
 DType summed_type(DType dtype);
-
-/// The square root of a sum of squares. At zero its slope is infinite and theirs is zero, so it gives no gradient.
-Tensor root_of_squares(const Tensor& squares, DType dtype);
 
 /// The loops of a reduction.
 struct ReduceWalk {

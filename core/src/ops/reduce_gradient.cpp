@@ -54,6 +54,12 @@ Tensor variance_gradient(const Reduce& op, const Backward& pass) {
                 given(1), slope, 1 / static_cast<double>(op.count(x.shape())));
 }
 
+/// Zero at the origin, where the norm has a corner.
+Tensor norm_gradient(const Tensor& x, const Tensor& norm, const Tensor& gradient) {
+  const auto math = [](X a, X length, X dy) { return where(length == 0, 0, dy * (a / where(length == 0, 1, length))); };
+  return map_to(x.dtype(), {"norm_backward"}, math, x, norm, gradient);
+}
+
 /// For each element, the product of the others along `dim`. It only multiplies, so every derivative of it is right.
 Tensor product_of_others(const Tensor& x, int dim) {
   const std::int64_t size = x.size(dim);
@@ -128,6 +134,9 @@ void Reduce::vjp(Backward& pass) const {
     }
     case Reducer::product: pass.give(0, product_gradient(*this, pass.input(0), gradient)); break;
     case Reducer::variance: pass.give(0, variance_gradient(*this, pass)); break;
+    case Reducer::norm:
+      pass.give(0, norm_gradient(pass.input(0), pass.result(0).reshape(gradient.shape()), gradient));
+      break;
     default: pass.give(0, extreme_gradient(*this, pass.input(0), pass.result(0).reshape(gradient.shape()), gradient));
   }
 }

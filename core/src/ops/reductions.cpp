@@ -6,6 +6,7 @@
 #include <reel/internal/fail.h>
 #include <reel/internal/map_sum.h>
 
+#include "ops/map.h"
 #include "ops/reduce.h"
 
 namespace reel {
@@ -39,7 +40,10 @@ Results moments(const char* op, const Tensor& x, const Axes& axes, const Varianc
 Results deviation_and_mean(const char* op, const Tensor& x, const Axes& axes, const VarianceOptions& options) {
   const DType dtype = options.dtype.value_or(x.dtype());
   Results results = moments(op, x, axes, options, widened(dtype));
-  results[0] = ops::root_of_squares(results[0], dtype);
+  // At zero the root's slope is infinite and the variance's is zero, so there is no gradient.
+  const auto gradient = [](X a, X /*y*/, X dy) { return where(a == 0, 0, 0.5 * dy * rsqrt(where(a == 0, 1, a))); };
+  results[0] =
+      map_to(dtype, {.name = "root_of_squares", .gradient = gradient}, [](X a) { return sqrt(a); }, results[0]);
   return results;
 }
 

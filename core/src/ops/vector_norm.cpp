@@ -38,18 +38,13 @@ Tensor checked_norm(const char* op, const Tensor& x, const Axes& axes, const Vec
     const ops::Reducer reducer = p == 1 ? ops::Reducer::sum : p > 0 ? ops::Reducer::max : ops::Reducer::min;
     return ops::map_reduce(reducer, expr::formula({"norm_abs"}, [](X a) { return abs(a); }), {&x, 1}, direct)[0];
   }
+  if (p == 2) return call(ops::Reduce{ops::Reducer::norm, shape_of.dims, options.keepdim, dtype}, x);
   const SumOver wide{axes, options.keepdim, widened(promote(x.dtype(), dtype))};
-  if (p == 2) return ops::root_of_squares(map_sum({"norm_2"}, [](X a) { return a * a; }, wide, x), dtype);
   const Tensor total = map_sum(power_of_magnitude(), std::array{x, Operand(p).tensor()}, wide)[0];
   return map(power_of_magnitude(), std::array{total, Operand(1 / p).tensor()}, {.dtype = dtype});
 }
 
 }  // namespace
-
-Tensor ops::root_of_squares(const Tensor& squares, DType dtype) {
-  const auto gradient = [](X a, X /*y*/, X dy) { return where(a == 0, 0, 0.5 * dy * rsqrt(where(a == 0, 1, a))); };
-  return map_to(dtype, {.name = "root_of_squares", .gradient = gradient}, [](X a) { return sqrt(a); }, squares);
-}
 
 Tensor norm(const Tensor& x, const Axes& axes, const VectorNormOptions& options) {
   return checked_norm("norm", x, axes, options);

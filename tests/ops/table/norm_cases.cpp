@@ -67,7 +67,7 @@ std::vector<OpCase> sample_norm_cases() {
       {"layer_norm no bias", FN(layer_norm(a, b.shape(), b)), {x, row}},
       {"layer_norm no affine", FN(layer_norm(a, {a.size(1)})), {x}, kLarge},
       {"layer_norm image", FN(layer_norm(a, b.shape(), b, c)), {real({N, C, 2, W}), real({C, 2, W}), real({C, 2, W})}},
-      {"layer_norm long", FN(layer_norm(a, b.shape(), b)), {real({L}), real({L})}, kLarge},
+      {"layer_norm long", FN(layer_norm(a, b.shape(), b, {}, {.eps = 0.01})), {real({L}), real({L})}, kLarge},
       {"rms_norm", FN(rms_norm(a, b.shape(), b, {1e-6})), {x, row}, kLarge | kExtreme | kTimed},
       {"rms_norm no affine", FN(rms_norm(a, {a.size(1), 2}, {}, {0.01})), {real({N, C, 2})}},
 
@@ -82,7 +82,10 @@ std::vector<OpCase> sample_norm_cases() {
       {"group_norm no affine", FN(group_norm(a, 2)), {real({N, 4, 2, 2, 3})}},
 
       {"instance_norm", FN(instance_norm(a)), {image}, kLarge | kTimed},
-      {"instance_norm affine", FN(instance_norm(a, {}, {}, b, c)), {real({2, C, D}), channel, channel}, kLarge},
+      {"instance_norm affine",
+       FN(instance_norm(a, {}, {}, b, c, {.eps = 0.01})),
+       {real({2, C, D}), channel, channel},
+       kLarge},
       {"instance_norm eval",
        FN(instance_norm(a, b, c, d, e, {.use_input_stats = false})),
        {real({2, C, D}), means, variances, channel, channel}},

@@ -46,9 +46,13 @@ KernelPtr convolution(const Instruction& instruction, Effort effort) {
                              per_axis(&Window::Axis::dilation)};
   std::int64_t operand_bytes = 0;
   for (const Access& operand : instruction.operands) operand_bytes += span_bytes(operand);
-  // Compiling pays only where there is no fast precompiled engine.
+  const bool is_gradient = op->roles().y < instruction.input_count;
+  const bool is_timed = effort != Effort::quick && is_autotuning() && !is_deterministic();
   const EngineRules rules{
+      // Compiling pays only where there is no fast precompiled engine.
       .may_compile = op->groups > 1,
+      // Nothing else is as fast without tensor cores, and the digit that it costs matters least in a gradient.
+      .may_use_winograd = is_gradient && is_timed && instruction.operands[0].dtype == DType::f32 && !allows_tf32(),
       .max_workspace_bytes = conv_workspace_limit().value_or(kWorkspaceAllowance + 2 * operand_bytes)};
   return graph_kernel(instruction, node, rules, effort);
 }

@@ -10,7 +10,6 @@
 #include "cuda/cudnn/library.h"
 #include "cuda/tuner.h"
 #include "runtime/disk_cache.h"
-#include "runtime/environment.h"
 
 namespace reel::cuda::cudnn {
 namespace {
@@ -179,19 +178,13 @@ class Translator {
 void exclude_unfit_engines(fe::graph::Graph& graph, const Instruction& instruction, const EngineRules& rules) {
   using Note = fe::NumericalNote_t;
   // The transforms also spread one NaN or infinity over a whole tile.
-  std::vector<Note> inexact{Note::DOWN_CONVERT_INPUTS, Note::REDUCED_PRECISION_REDUCTION, Note::FFT, Note::WINOGRAD};
-  if (environment("REEL_WINO") == "1") inexact.resize(2);  // PROBE
+  std::vector<Note> inexact{Note::DOWN_CONVERT_INPUTS, Note::REDUCED_PRECISION_REDUCTION, Note::FFT};
+  if (!rules.may_use_winograd) inexact.push_back(Note::WINOGRAD);
   if (instruction.operands[0].dtype == DType::f32 && !allows_tf32()) inexact.push_back(Note::TENSOR_CORE);
   if (is_deterministic()) inexact.push_back(Note::NONDETERMINISTIC);
   graph.deselect_numeric_notes(inexact);
   if (rules.max_workspace_bytes) graph.deselect_workspace_greater_than(*rules.max_workspace_bytes);
   if (!rules.may_compile) graph.deselect_behavior_notes({fe::BehaviorNote_t::RUNTIME_COMPILATION});
-}
-
-bool probe(fe::error_t status, const Instruction& instruction) {  // PROBE
-  if (status.is_bad() && environment("REEL_PROBE") == "1")
-    fmt::print(stderr, "PROBE {}: {:.400}\n", to_string(instruction), status.get_message());
-  return status.is_bad();
 }
 
 /// The plan at `index` must have been built.
@@ -217,11 +210,14 @@ Translation translate(const Instruction& instruction, const Node& node) {
 /// Calls `on_built` with the graph after each plan that it builds.
 KernelPtr best_engine(const Instruction& instruction, const Node& node, const EngineRules& rules, Effort effort,
                       const std::function<void(const fe::graph::Graph&)>& on_built) {
-  for (const fe::HeurMode_t heuristic : {fe::HeurMode_t::A, fe::HeurMode_t::FALLBACK}) {
+  using Heuristics = std::vector<fe::HeurMode_t>;
+  Heuristics first{fe::HeurMode_t::A};
+  if (effort != Effort::quick) first.push_back(fe::HeurMode_t::FALLBACK);
+  for (const Heuristics& heuristics : {first, Heuristics{fe::HeurMode_t::FALLBACK}}) {
     const Translation translation = translate(instruction, node);
     fe::graph::Graph& graph = *translation.graph;
-    if (probe(graph.validate(), instruction) || probe(graph.build_operation_graph(handle()), instruction) ||
-        probe(graph.create_execution_plans({heuristic}), instruction)) {
+    if (graph.validate().is_bad() || graph.build_operation_graph(handle()).is_bad() ||
+        graph.create_execution_plans(heuristics).is_bad()) {
       continue;
     }
     exclude_unfit_engines(graph, instruction, rules);
@@ -248,8 +244,7 @@ KernelPtr saved_engine(const Instruction& instruction, Translation translation, 
   translation.graph = std::make_shared<fe::graph::Graph>();
   const std::vector<std::uint8_t> bytes(saved->begin(), saved->end());
   const bool is_loaded =
-      !probe(translation.graph->deserialize(handle(), bytes, /*enforce_precompiled=*/false, /*run_warmup=*/false),
-             instruction);
+      translation.graph->deserialize(handle(), bytes, /*enforce_precompiled=*/false, /*run_warmup=*/false).is_good();
   return is_loaded ? kernel_of(translation, 0, instruction) : nullptr;
 }
 
@@ -262,7 +257,7 @@ KernelPtr graph_kernel(const Instruction& instruction, const Node& node, const E
 // cuDNN can share machine code between shapes, but not in its engines for instance norm or for attention on Hopper.
 KernelPtr compiled_graph_kernel(const Instruction& instruction, const Node& node, Effort effort) {
   const Translation translation = translate(instruction, node);
-  if (probe(translation.graph->validate(), instruction)) return nullptr;
+  if (translation.graph->validate().is_bad()) return nullptr;
   const std::string key =
       cache_key(instruction, fmt::format("plan of {} and frontend {} for graph {}, deterministic {}", version(),
                                          CUDNN_FRONTEND_VERSION, translation.graph->key(), is_deterministic()));
@@ -278,7 +273,7 @@ KernelPtr compiled_graph_kernel(const Instruction& instruction, const Node& node
   const CompileAllowance::Charge charge(allowance);
   return best_engine(instruction, node, {}, Effort::quick, [&](const fe::graph::Graph& graph) {
     std::vector<std::uint8_t> bytes;
-    if (!probe(graph.serialize(bytes), instruction)) disk_cache::write(key, std::string(bytes.begin(), bytes.end()));
+    if (graph.serialize(bytes).is_good()) disk_cache::write(key, std::string(bytes.begin(), bytes.end()));
   });
 }
 

@@ -68,6 +68,7 @@ using Node = std::variant<ConvolutionNode, NormNode, NormBackwardNode, Attention
 struct EngineRules {
   /// Engines that compile at run time take up to a second each to build.
   bool may_compile = true;
+  bool may_use_winograd = false;
   std::optional<std::int64_t> max_workspace_bytes{};
 };
 

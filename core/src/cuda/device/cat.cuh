@@ -4,7 +4,7 @@
 
 namespace reel::element {
 
-/// Copies many dense parts in one launch, in units of `kBytes`. Each block finds its part.
+/// Copies many parts in one launch, in units of `kBytes`. Each block finds its part.
 template <class Index, int kBytes, int kItems, int kMaxParts>
 struct CatKernel {
   using Unit = Pack<u8, kBytes>;
@@ -13,8 +13,8 @@ struct CatKernel {
     i64 first_block;
     const Unit* source;
     Unit* target;
-    /// Over the target: along a run of the part, and from run to run.
-    Walk<Index, 2, 1> walk;
+    /// Over the source and the target.
+    Walk<Index, 2, 2> walk;
   };
 
   i64 part_count;
@@ -30,13 +30,15 @@ struct CatKernel {
     const auto count = static_cast<Index>(part.walk.count);
     const Index first = static_cast<Index>(blockIdx.x - part.first_block) * (kBlockThreads * kItems) + threadIdx.x;
     Unit units[kItems];
-#pragma unroll
-    for (int i = 0; i < kItems; ++i) units[i] = part.source[min(first + i * kBlockThreads, count - 1)];
+    Index places[kItems][2];
 #pragma unroll
     for (int i = 0; i < kItems; ++i) {
-      Index place[1];
-      part.walk.locate(first + i * kBlockThreads, place);
-      if (first + i * kBlockThreads < count) part.target[place[0]] = units[i];
+      part.walk.locate(min(first + i * kBlockThreads, count - 1), places[i]);
+      units[i] = part.source[places[i][0]];
+    }
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) {
+      if (first + i * kBlockThreads < count) part.target[places[i][1]] = units[i];
     }
   }
 };

@@ -40,6 +40,38 @@ struct MapKernel {
   }
 };
 
+/// For operands of which some run along the innermost loop and others along the next. A block takes a tile of the two
+/// and a warp an 8 by 4 patch at a time, so that neither kind is read one element to a cache line.
+template <class T, class Index, int kWidth, int kOperands, int kRank>
+struct TiledMapKernel {
+  static constexpr int kColumns = 32;
+  static constexpr int kGap = 4;
+  static constexpr int kRows = kBlockThreads / kColumns * kWidth;
+
+  Argument arguments[kOperands];
+  Walk<Index, kRank, kOperands> walk;
+
+  template <class Body>
+  void run(Body body) const {
+    const auto columns = static_cast<Index>(walk.sizes[0]);
+    const auto rows = static_cast<Index>(walk.sizes[1]);
+    const Index across = (columns + kColumns - 1) / kColumns;
+    const Index down = (rows + kRows - 1) / kRows;
+    const Index band = blockIdx.x / across;
+    const Index column = blockIdx.x % across * kColumns + threadIdx.x / 32 % 4 * 8 + threadIdx.x % 8;
+    const Index row = band % down * kRows + threadIdx.x / 128 * (kGap * kWidth) + threadIdx.x / 8 % kGap;
+    if (column >= columns || row >= rows) return;
+    Cursor<T, Index, kWidth, kOperands> cursor;
+    Index first[kOperands];
+    walk.locate((band / down * rows + row) * columns + column, first);
+#pragma unroll
+    for (int i = 0; i < kOperands; ++i) {
+      cursor.place(i, arguments[i], first[i], kGap * static_cast<Index>(walk.strides[i][1]));
+    }
+    cursor.run((rows - row + kGap - 1) / kGap, body);
+  }
+};
+
 /// Many rows of tensors in one launch. Their table travels as the kernel's parameter, and each block finds its row.
 /// The cursor's operands are the shared values, the columns and the flag. `kSingles` marks columns of single values.
 template <class T, int kWidth, int kShared, int kColumns, unsigned kSingles, int kMaxRows>

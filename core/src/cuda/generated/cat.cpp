@@ -8,39 +8,40 @@
 namespace reel::cuda {
 namespace {
 
+struct Part {
+  std::size_t operand;
+  std::int64_t target_offset;
+  /// Over the part and its place in the whole.
+  Walk walk;
+};
+
 class CatKernel final : public GeneratedKernel {
  public:
-  CatKernel(const Instruction& instruction, std::size_t dim) : GeneratedKernel(instruction.op.name()) {
-    const Access& whole = instruction.operands.back();
-    const std::int64_t slice_bytes = whole.strides[dim] * size_of(whole.dtype);
-    std::int64_t steps = whole.alignment();
-    for (const Access& part : instruction.inputs()) steps |= part.alignment() | part.shape[dim] * slice_bytes;
+  CatKernel(const Instruction& instruction, std::vector<Part> parts)
+      : GeneratedKernel(instruction.op.name()), parts_(std::move(parts)) {
+    const std::int64_t element = size_of(instruction.operands.back().dtype);
+    std::int64_t steps = instruction.operands.back().alignment();
+    for (const auto& [operand, target_offset, walk] : parts_) {
+      const bool has_runs = walk.strides[0][0] == 1 && walk.strides[1][0] == 1;
+      const std::int64_t elements = has_runs ? walk.sizes[0] | walk.strides[0][1] | walk.strides[1][1] : 1;
+      steps |= instruction.operands[operand].alignment() | target_offset | elements * element;
+    }
     const std::int64_t unit = steps & -steps;
-    items_ = std::clamp<std::int64_t>(2 * kVectorBytes / unit, 1, 8);
-
-    const std::int64_t row = whole.shape[dim] * slice_bytes / unit;
-    const std::int64_t rows = span_bytes(whole) / unit / row;
-    std::int64_t start = 0;
-    for (std::size_t i = 0; i < instruction.input_count; ++i) {
-      const std::int64_t run = instruction.operands[i].shape[dim] * slice_bytes / unit;
-      if (run > 0)
-        parts_.push_back(
-            {i, start * unit, {.rank = 2, .count = rows * run, .sizes = {run, rows}, .strides = {{1, row}}}});
-      start += run;
+    items_ = std::clamp<std::int64_t>(2 * kVectorBytes / unit, 1, 16);
+    for (Part& part : parts_) {
+      Walk& walk = part.walk;
+      walk.rank = 2;
+      for (std::int64_t* count : {&walk.count, walk.sizes.data(), &walk.strides[0][1], &walk.strides[1][1]}) {
+        *count /= unit / element;
+      }
     }
     // A large table slows the launch.
-    max_parts_ = parts_.size() <= 4 ? 4 : 48;
+    max_parts_ = parts_.size() <= 4 ? 4 : 40;
     define("cat.cuh", fmt::format("CatKernel<{}, {}, {}, {}>", index_type(instruction), unit, items_, max_parts_),
            {{name()}});
   }
 
  private:
-  struct Part {
-    std::size_t operand;
-    std::int64_t target_offset;
-    Walk walk;
-  };
-
   void run(Arguments arguments, std::byte* /*workspace*/) const override {
     for (std::size_t first = 0; first < parts_.size(); first += max_parts_) {
       const std::span<const Part> parts = std::span(parts_).subspan(first, std::min(max_parts_, parts_.size() - first));
@@ -67,11 +68,17 @@ GeneratedKernelPtr cat_kernel(const Instruction& instruction) {
   const auto* op = instruction.op.as<ops::Cat>();
   if (op == nullptr) return nullptr;
   const Access& whole = instruction.operands.back();
-  const auto lies_like_whole = [&](const Access& part) {
-    return part.dtype == whole.dtype && has_strides(part, dense_strides(part.shape, DimOrder::of(whole)));
-  };
-  if (whole.shape[op->dim] == 1 || !std::ranges::all_of(instruction.inputs(), lies_like_whole)) return nullptr;
-  return std::make_shared<CatKernel>(instruction, op->dim);
+  std::vector<Part> parts;
+  std::int64_t start = 0;
+  for (std::size_t i = 0; i < instruction.input_count; ++i) {
+    const Access& part = instruction.operands[i];
+    const Walk walk = Walk::over(part.shape, std::array{part.strides, whole.strides}, 1);
+    const bool lies_across = walk.rank == 2 && walk.strides[0][0] > std::max<std::int64_t>(walk.strides[0][1], 1);
+    if (part.dtype != whole.dtype || walk.rank > 2 || lies_across) return nullptr;
+    if (walk.count > 0) parts.push_back({i, start * whole.strides[op->dim] * size_of(whole.dtype), walk});
+    start += part.shape[op->dim];
+  }
+  return std::make_shared<CatKernel>(instruction, std::move(parts));
 }
 
 }  // namespace reel::cuda

@@ -26,7 +26,7 @@ std::int64_t lanes_for(const Instruction& instruction, const SamplingWalk& loops
 /// Neighbouring threads should touch neighbouring memory: other channels where those are innermost, else other pixels.
 int team_bits_for(const SamplingWalk& loops, std::int64_t lanes) {
   // Each thread gets several channels, to pay for finding its cell.
-  const std::int64_t each = std::max<std::int64_t>(2 * lanes, 8);
+  const std::int64_t each = std::max<std::int64_t>(2 * lanes, 4);
   const auto most = static_cast<std::uint64_t>(std::clamp<std::int64_t>(loops.layout.channels / each, 1, 32));
   const int bits = std::countr_zero(std::bit_floor(most));
   if (loops.layout.image.channel == 1 && loops.layout.sample_channel_step <= 1) return bits;

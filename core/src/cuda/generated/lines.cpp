@@ -17,7 +17,8 @@ std::int64_t power_of_two_from(std::int64_t value) {
 LineGrid::LineGrid(const ops::Lines& lines, std::int64_t width, std::int64_t elements)
     : lines_(lines), width_(width), part_length_(lines.length) {
   // Across lines, neighbouring threads should read a good stretch of memory between them.
-  const std::int64_t neighbours = width > 1 ? 8 : lines.count() >= 32 * kWantedBlocks ? 32 : 16;
+  const bool has_many = lines.count() >= 32 * kWantedBlocks || lines.inner >= 256;
+  const std::int64_t neighbours = width > 1 ? 8 : has_many ? 32 : 16;
   const std::int64_t least_teams = is_across() ? std::min(power_of_two_from(lines.inner / width), neighbours) : 1;
   lanes_ = std::min(power_of_two_from(ceil_div(lines.length, elements)), kBlockThreads / least_teams);
 }

@@ -11,60 +11,108 @@
 namespace reel::cuda {
 namespace {
 
-class MapKernel final : public GeneratedKernel {
+/// A formula over the loops of a walk.
+class WalkingKernel : public GeneratedKernel {
+ protected:
+  WalkingKernel(const Instruction& instruction, Walk walk)
+      : GeneratedKernel(instruction.op.name()), walk_(std::move(walk)) {}
+
+  /// `last_arguments` ends the template arguments of `type`.
+  void define_map(const Instruction& instruction, std::string_view type, std::string_view last_arguments,
+                  std::int64_t width, std::span<const Port> ports, std::int64_t threads) {
+    const expr::Formula& formula = *instruction.op.as<ops::Map>()->formula;
+    const DType compute = ops::compute_type(formula, instruction.inputs(), instruction.outputs());
+    define("map.cuh",
+           fmt::format("{}<{}, {}, {}, {}, {}{}>", type, element_type(compute), index_type(instruction), width,
+                       ports.size(), walk_.rank, last_arguments),
+           {{name(), run_formula(formula, compute, width, ports.first(instruction.input_count),
+                                 ports.subspan(instruction.input_count))}});
+    threads_ = threads;
+  }
+
+  [[nodiscard]] const Walk& walk() const { return walk_; }
+
+ private:
+  void run(Arguments arguments, std::byte* /*workspace*/) const override {
+    Fields fields;
+    for (const Argument& argument : arguments) fields.add(argument);
+    launch_threads(threads_, fields.add(walk_));
+  }
+
+  Walk walk_;
+  std::int64_t threads_ = 0;
+};
+
+class TiledMapKernel final : public WalkingKernel {
  public:
-  explicit MapKernel(const Instruction& instruction)
-      : GeneratedKernel(instruction.op.name()), walk_(Walk::over(instruction.operands, instruction.input_count)) {
+  TiledMapKernel(const Instruction& instruction, const Walk& walk) : WalkingKernel(instruction, walk) {
+    std::vector<Port> ports;
+    for (const Access& operand : instruction.operands) {
+      ports.push_back(Port::of(ports.size(), operand, walk.strides[ports.size()][1] != 0, false));
+    }
+    const std::int64_t planes = walk.count / walk.sizes[0] / walk.sizes[1];
+    const std::int64_t tiles = planes * ceil_div(walk.sizes[0], kColumns) * ceil_div(walk.sizes[1], kRows);
+    define_map(instruction, "TiledMapKernel", "", kWidth, ports, tiles * kBlockThreads);
+  }
+
+  /// If some operand lies across long rows, makes the loop that it follows the second.
+  static bool arrange(Walk& walk) {
+    // Shorter rows share their cache lines within a block anyway.
+    if (walk.sizes[0] <= kBlockThreads) return false;
+    for (const Walk::Steps& strides : walk.strides) {
+      for (std::size_t loop = 1; loop < walk.rank; ++loop) {
+        if (strides[0] <= 1 || strides[loop] != 1 || walk.sizes[loop] < kRows / 2) continue;
+        std::swap(walk.sizes[1], walk.sizes[loop]);
+        for (Walk::Steps& each : walk.strides) std::swap(each[1], each[loop]);
+        return true;
+      }
+    }
+    return false;
+  }
+
+ private:
+  static constexpr std::int64_t kWidth = 8;
+  static constexpr std::int64_t kColumns = 32;
+  static constexpr std::int64_t kRows = kBlockThreads / kColumns * kWidth;
+};
+
+class MapKernel final : public WalkingKernel {
+ public:
+  MapKernel(const Instruction& instruction, const Walk& walk) : WalkingKernel(instruction, walk) {
     const std::vector<Access>& operands = instruction.operands;
     for (std::size_t i = 0; i < operands.size(); ++i) {
-      if (walk_.strides[i][0] == 1) width_ = std::max(width_, widest_pack(operands[i].dtype));
+      if (walk.strides[i][0] == 1) width_ = std::max(width_, widest_pack(operands[i].dtype));
     }
     // Loads of single elements meet in the cache, but stores do not, so the results decide the width.
     for (std::size_t i = instruction.input_count; i < operands.size(); ++i) {
       while (width_ > 1 && !is_packed(operands[i], i)) width_ /= 2;
     }
-    is_spread_ = width_ == 1 && spread_items(walk_.count) > 1;
-    if (is_spread_) width_ = spread_items(walk_.count);
+    const bool is_spread = width_ == 1 && spread_items(walk.count) > 1;
+    if (is_spread) width_ = spread_items(walk.count);
     std::vector<Port> ports;
     for (std::size_t i = 0; i < operands.size(); ++i) {
-      const bool moves = is_spread_ || crosses_rows() ? !walk_.is_uniform(i) : walk_.strides[i][0] != 0;
-      ports.push_back(Port::of(i, operands[i], moves, !is_spread_ && is_packed(operands[i], i)));
+      const bool moves = is_spread || crosses_rows() ? !walk.is_uniform(i) : walk.strides[i][0] != 0;
+      ports.push_back(Port::of(i, operands[i], moves, !is_spread && is_packed(operands[i], i)));
     }
-
-    const expr::Formula& formula = *instruction.op.as<ops::Map>()->formula;
-    const DType compute = ops::compute_type(formula, instruction.inputs(), instruction.outputs());
-    define("map.cuh",
-           fmt::format("MapKernel<{}, {}, {}, {}, {}, Lanes::{}>", element_type(compute), index_type(instruction),
-                       width_, ports.size(), walk_.rank,
-                       is_spread_       ? "spread"
-                       : crosses_rows() ? "across_rows"
-                                        : "within_row"),
-           {{name(), run_formula(formula, compute, width_, std::span(ports).first(instruction.input_count),
-                                 std::span(ports).subspan(instruction.input_count))}});
+    const char* lanes = is_spread ? "spread" : crosses_rows() ? "across_rows" : "within_row";
+    define_map(instruction, "MapKernel", fmt::format(", Lanes::{}", lanes), width_, ports,
+               spread_threads(walk.count, width_));
   }
 
  private:
-  [[nodiscard]] bool crosses_rows() const { return walk_.rank > 1 && walk_.sizes[0] % width_ != 0; }
+  [[nodiscard]] bool crosses_rows() const { return walk().rank > 1 && walk().sizes[0] % width_ != 0; }
 
   [[nodiscard]] bool is_packed(const Access& operand, std::size_t index) const {
-    const Walk::Steps& strides = walk_.strides[index];
+    const Walk::Steps& strides = walk().strides[index];
     if (strides[0] != 1) return false;
-    if (!crosses_rows()) return packs_align(operand, outer_strides(walk_, index), width_);
-    for (std::size_t loop = 1; loop < walk_.rank; ++loop) {
-      if (strides[loop] != strides[loop - 1] * walk_.sizes[loop - 1]) return false;
+    if (!crosses_rows()) return packs_align(operand, outer_strides(walk(), index), width_);
+    for (std::size_t loop = 1; loop < walk().rank; ++loop) {
+      if (strides[loop] != strides[loop - 1] * walk().sizes[loop - 1]) return false;
     }
     return packs_align(operand, {}, width_);
   }
 
-  void run(Arguments arguments, std::byte* /*workspace*/) const override {
-    Fields fields;
-    for (const Argument& argument : arguments) fields.add(argument);
-    launch_threads(spread_threads(walk_.count, width_), fields.add(walk_));
-  }
-
-  Walk walk_;
   std::int64_t width_ = 1;
-  bool is_spread_ = false;
 };
 
 class ForEachKernel final : public GeneratedKernel {
@@ -138,7 +186,12 @@ class ForEachKernel final : public GeneratedKernel {
 
 }  // namespace
 
-GeneratedKernelPtr map_kernel(const Instruction& instruction) { return std::make_shared<MapKernel>(instruction); }
+GeneratedKernelPtr map_kernel(const Instruction& instruction) {
+  Walk walk = Walk::over(instruction.operands, instruction.input_count);
+  if (TiledMapKernel::arrange(walk)) return std::make_shared<TiledMapKernel>(instruction, walk);
+  return std::make_shared<MapKernel>(instruction, walk);
+}
+
 GeneratedKernelPtr for_each_kernel(const Instruction& instruction) {
   return std::make_shared<ForEachKernel>(instruction);
 }

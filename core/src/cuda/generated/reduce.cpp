@@ -62,7 +62,8 @@ class ReduceKernel final : public GeneratedKernel {
                unroll);
     if (parts_ > 1) set_workspace_bytes(walk_.kept.count * terms * parts_ * kPartialBytes);
 
-    constexpr const char* kReducers[] = {"Sum", "Mean", "Product", "Variance", "Max", "Min", "ArgMax", "ArgMin"};
+    constexpr const char* kReducers[] = {"Sum", "Mean", "Product", "Variance", "Norm",
+                                         "Max", "Min",  "ArgMax",  "ArgMin"};
     const auto [term_type, value_type] = working_types(op, instruction);
     const bool is_long = walk_.reduced.count > std::numeric_limits<std::int32_t>::max();
     define("reduce.cuh",
