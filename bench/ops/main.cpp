@@ -14,7 +14,8 @@ using namespace reel;
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): CLI11 throws only for ill-formed flags.
   std::string pattern;
   std::vector<std::string> sizes(bench::kSizeNames.begin(), bench::kSizeNames.end());
-  CLI::App app{"Times single eager ops, and prints a line of JSON for each. compare.py reads these.", "reel_op_bench"};
+  CLI::App app{"Times single eager ops, and prints a line of JSON for each. compare_ops.py reads these.",
+               "reel_op_bench"};
   app.add_option("PATTERN", pattern, "A regular expression to find in FAMILY/CASE. By default, all are timed");
   app.add_option("--sizes", sizes, "By default, all")->check(CLI::IsMember(sizes));
 

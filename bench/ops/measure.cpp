@@ -34,7 +34,7 @@ Tensor draw(const testing::Input& input, DType dtype) {
   }
 }
 
-/// The best of a few bursts of calls, each waited for as a whole. compare.py times PyTorch in the same way.
+/// The best of a few bursts of calls, each waited for as a whole. compare_ops.py times PyTorch in the same way.
 double microseconds(const std::function<void()>& call) {
   constexpr int kWarmUpCalls = 10;  // Ops are tuned once they are hot.
   constexpr double kBurstSeconds = 0.003;

@@ -37,7 +37,9 @@ def main():
 
     record("weights", attention(8, 2), weighed)
     options = {"dim_feedforward": 4, "dropout": 0.0}
-    layer = nn.TransformerEncoderLayer(8, 2, activation="gelu", batch_first=True, norm_first=True, bias=False, **options)
+    layer = nn.TransformerEncoderLayer(
+        8, 2, activation="gelu", batch_first=True, norm_first=True, bias=False, **options
+    )
     encoder = nn.TransformerEncoder(layer, 2, enable_nested_tensor=False)
     record("encoder", encoder, lambda f: f(memory.transpose(0, 1), src_key_padding_mask=padding))
     record(

@@ -1,21 +1,17 @@
 #include <reel/nn/loss.h>
 
-#include <random>
-
+#include "support/dice.h"
 #include "support/gradients.h"
 
 // Random shapes, layouts, types and options against f64 on the CPU.
 namespace reel::testing {
 namespace {
 
-class Draw {
+class Draw : public Dice {
  public:
-  explicit Draw(int seed)
-      : engine_(seed), dtype_(std::array{DType::f32, DType::bf16, DType::f64, DType::f16}[seed % 4]) {}
+  explicit Draw(int seed) : Dice(seed), dtype_(std::array{DType::f32, DType::bf16, DType::f64, DType::f16}[seed % 4]) {}
 
-  std::int64_t below(std::int64_t limit) { return static_cast<std::int64_t>(engine_() % limit); }
-  bool coin() { return below(2) == 0; }
-  std::int64_t one_of(std::initializer_list<std::int64_t> values) { return values.begin()[below(std::ssize(values))]; }
+  std::int64_t below(std::int64_t limit) { return between(0, limit - 1); }
 
   /// Lengths of lines that fit one thread, a warp, a block's registers, and none of them.
   std::int64_t length() { return one_of({3, 10, 64, 100, 257, 768, 1031, 4096, 10000, 17000}); }
@@ -63,7 +59,6 @@ class Draw {
   }
 
  private:
-  std::mt19937_64 engine_;
   DType dtype_;
 };
 

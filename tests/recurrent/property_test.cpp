@@ -1,10 +1,10 @@
 // Random networks, sizes, options and strides on the default device, against the CPU in f64.
 #include <algorithm>
 #include <cmath>
-#include <random>
 #include <sstream>
 
 #include "recurrent/helpers.h"
+#include "support/dice.h"
 
 namespace reel::testing {
 namespace {
@@ -23,9 +23,9 @@ struct Case {
   std::string description{};
 };
 
-class Draw {
+class Draw : Dice {
  public:
-  explicit Draw(unsigned seed) : engine_(seed) {}
+  using Dice::Dice;
 
   Case next() {
     Case c{.kind = static_cast<Kind>(up_to(4) - 1), .dtype = static_cast<DType>(up_to(4) - 1)};
@@ -76,10 +76,7 @@ class Draw {
   }
 
  private:
-  std::int64_t up_to(std::int64_t most) { return 1 + static_cast<std::int64_t>(engine_() % most); }
-  bool coin() { return up_to(2) == 1; }
-
-  std::mt19937 engine_;
+  std::int64_t up_to(std::int64_t most) { return between(1, most); }
 };
 
 /// The defined tensors of a case.

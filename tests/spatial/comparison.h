@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <functional>
-#include <random>
 
+#include "support/dice.h"
 #include "support/testing.h"
 
 // What the property tests share.
@@ -43,16 +43,10 @@ inline void check_against(const Function& function, const Function& reference, c
 
 inline double share_for(DType dtype) { return (is_half(dtype) ? 2 : 256) * epsilon(dtype); }
 
-class Draws {
+class Draws : public Dice {
  public:
-  std::int64_t between(std::int64_t low, std::int64_t high) {
-    return low + static_cast<std::int64_t>(engine_() % static_cast<std::uint64_t>(high - low + 1));
-  }
-  bool flag() { return between(0, 1) == 1; }
-  template <class T>
-  T one_of(std::initializer_list<T> choices) {
-    return choices.begin()[between(0, std::ssize(choices) - 1)];
-  }
+  Draws() : Dice(1) {}
+
   DType dtype() { return one_of({DType::f64, DType::f32, DType::f32, DType::bf16, DType::f16}); }
 
   /// [N, C] and `axes` more sizes, with channels that do and do not fill packs.
@@ -71,9 +65,6 @@ class Draws {
     if (layout == 3) return x.channels_last().narrow(1, 1, shape[1] - 1);
     return layout == 1 ? x.channels_last() : x;
   }
-
- private:
-  std::mt19937_64 engine_{1};
 };
 
 }  // namespace reel::testing

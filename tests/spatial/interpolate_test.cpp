@@ -12,8 +12,8 @@ using enum InterpolateMode;
 InterpolateOptions draw_options(Draws& draw, int axes) {
   const InterpolateMode blend = axes == 1 ? InterpolateMode::linear : axes == 2 ? bilinear : trilinear;
   InterpolateOptions options{.mode = draw.one_of({nearest, nearest_exact, blend, axes == 2 ? bicubic : blend})};
-  options.align_corners = options.mode > nearest_exact && draw.flag();
-  const bool by_size = draw.flag();
+  options.align_corners = options.mode > nearest_exact && draw.coin();
+  const bool by_size = draw.coin();
   for (int axis = 0; axis < axes; ++axis) {
     if (by_size) options.size.push_back(draw.between(1, axes == 3 ? 7 : 23));
     if (!by_size) options.scale_factor.push_back(static_cast<double>(draw.between(10, 35)) / 10);

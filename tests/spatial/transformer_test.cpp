@@ -42,7 +42,7 @@ DEVICE_TEST("random grid samples match f64 on the CPU") {
     const Tensor grid = exact_points(points, round % 3 == 0 ? widened(x.dtype()) : x.dtype());
     const GridSampleOptions drawn{draw.one_of({GridSampleMode::bilinear, GridSampleMode::nearest}),
                                   draw.one_of({GridPadding::zeros, GridPadding::border, GridPadding::reflection}),
-                                  draw.flag()};
+                                  draw.coin()};
     INFO("round ", round, ": ", x.dtype(), x.shape(), " with strides ", x.strides(), " at ", points);
     const Function function = [&](const auto& in) { return grid_sample(in[0], in[1], as_cudnn ? kAsCudnn : drawn); };
     check_against(function, function, {x, grid}, share_for(x.dtype()));

@@ -118,7 +118,7 @@ def main() -> None:
         command = [args.program.resolve(), args.pattern or ".", "--device", args.device, "--precision", precision]
         lines += map(json.loads, subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines())
     if not lines:
-        sys.exit(f"compare.py: no case matches '{args.pattern}'")
+        sys.exit(f"compare_ops.py: no case matches '{args.pattern}'")
 
     sys.path.insert(0, str(ROOT / "tests/ops"))
     torch.backends.cudnn.benchmark = True
