@@ -16,7 +16,7 @@ Shape rows_of(Shape shape) {
 class AttentionBiasKernel final : public GeneratedKernel {
  public:
   AttentionBiasKernel(const Instruction& instruction, const ops::AttentionBias& op)
-      : GeneratedKernel(op.name()),
+      : GeneratedKernel(instruction.op.name()),
         op_(op),
         mask_(instruction.operands[0]),
         rows_(Walk::over(rows_of(mask_.shape), std::array{mask_.strides, Strides{0, 0, 1, 0}}, std::nullopt)) {

@@ -47,6 +47,7 @@ class TiledMapKernel final : public WalkingKernel {
  public:
   TiledMapKernel(const Instruction& instruction, const Walk& walk) : WalkingKernel(instruction, walk) {
     std::vector<Port> ports;
+    ports.reserve(instruction.operands.size());
     for (const Access& operand : instruction.operands) {
       ports.push_back(Port::of(ports.size(), operand, walk.strides[ports.size()][1] != 0, false));
     }
