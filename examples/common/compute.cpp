@@ -27,7 +27,7 @@ std::string describe(const Compute& compute) {
 Step descent_step(const Compute& compute, const Step& loss_of, optim::Optimizer& optimizer) {
   // Small gradients would underflow in f16. bf16 has the range of f32, and needs no scale.
   const auto scale = compute.precision == DType::f16 ? std::make_shared<LossScale>() : nullptr;
-  auto step = [=, &optimizer](const Tensor& inputs, const Tensor& targets) {
+  Step step = [=, &optimizer](const Tensor& inputs, const Tensor& targets) {
     Autocast scope{compute.precision};
     Tape tape;
     Tensor loss = loss_of(inputs, targets);

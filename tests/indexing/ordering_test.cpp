@@ -40,6 +40,19 @@ DEVICE_TEST("sort and topk are stable at every length and type") {
   }
 }
 
+DEVICE_TEST("argmax and argmin give the first of equal extremes, and the first NaN, at any length") {
+  for (const std::int64_t length : {7, 1000, 300'001}) {
+    CAPTURE(length);
+    const Tensor place = arange(length);
+    const Tensor lowest = full({length}, -INFINITY);
+    const Tensor tied = where(place >= length / 3, 1.F, lowest);
+    const Tensor rows = stack({lowest, tied, where(place >= length / 2, NAN, tied)});
+    const Tensor expected = tensor({0L, length / 3, length / 2});
+    CHECK_SAME(argmax(rows, 1), expected);
+    CHECK_SAME(argmin(-rows.t().contiguous(), 0), expected);
+  }
+}
+
 DEVICE_TEST("cumsum is exact for integers at every length, along any dimension") {
   Dice dice(2);
   for (const std::int64_t length : kLengths) {

@@ -28,7 +28,7 @@ class Draw : public Dice {
 
   /// Contiguous, channels-last, reversed, misaligned or with gaps.
   Tensor data(const Shape& shape) {
-    const Tensor x = (randn(shape) * 1.5 + 0.5).to(dtype_);
+    Tensor x = (randn(shape) * 1.5 + 0.5).to(dtype_);
     switch (below(7)) {
       case 0:
       case 1: return x.channels_last();

@@ -108,14 +108,22 @@ struct ExtremePosition {
   T best;
   i64 where;
 
-  static ExtremePosition start() { return {Extreme<T, kLargest>::start().best, 0x7FFFFFFFFFFFFFFF}; }
+  /// If nothing beats the starting value, all elements equal it, and the first is the answer.
+  static ExtremePosition start() { return {Extreme<T, kLargest>::start().best, 0}; }
+  /// Positions come in rising order, so a tie keeps the earlier one.
   void take(T value, i64 position) {
-    const bool tied = value == best || (is_nan(value) && is_nan(best));
-    const bool wins = tied ? position < where : (kLargest ? value > best : value < best) || is_nan(value);
+    const bool wins = is_beaten_by(value);
     best = wins ? value : best;
     where = wins ? position : where;
   }
-  void merge(const ExtremePosition& other) { take(other.best, other.where); }
+  void merge(const ExtremePosition& other) {
+    if (other.where < where && !other.is_beaten_by(best))
+      *this = other;
+    else
+      take(other.best, other.where);
+  }
+  /// A NaN beats every number.
+  bool is_beaten_by(T value) const { return !(kLargest ? value <= best : value >= best) && !is_nan(best); }
   i64 finish(i64 /*divisor*/, int /*result*/) const { return where; }
 };
 

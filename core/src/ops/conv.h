@@ -8,6 +8,9 @@ namespace reel::ops {
 /// One side of the relation y = x * w, from the other two. The forms differentiate into one another.
 /// All operands are channels-last, and the padding is the same on both sides, which is what cuDNN's fast engines take.
 struct Conv {
+  /// The most that the decomposition unfolds at a time on a GPU.
+  static constexpr std::int64_t kGpuPatchElements = 1 << 26;
+
   enum class Form : std::int32_t {
     forward,          ///< (x, w) to y
     input_gradient,   ///< (dy, w) to dx

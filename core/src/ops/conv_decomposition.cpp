@@ -13,7 +13,7 @@ namespace reel::ops {
 namespace {
 
 /// The batch goes in chunks whose patches stay in a CPU's last-level cache.
-constexpr std::int64_t kPatchElements = 1 << 21;
+constexpr std::int64_t kCpuPatchElements = 1 << 21;
 
 /// [N, C, ...] as [N, ..., C].
 Tensor channels_at_end(const Tensor& x) {
@@ -80,7 +80,8 @@ Results Conv::decompose(Inputs inputs, Inputs /*targets*/) const {
   if (form == Form::weight_gradient) w.zero_();
   const Tensor filters = as.filters(w);
   const std::int64_t per_image = numel(Shape(as.count)) * groups * filters.size(2);
-  const std::int64_t chunk = std::max<std::int64_t>(kPatchElements / per_image, 1);
+  const std::int64_t budget = x.device() == Device::cpu ? kCpuPatchElements : kGpuPatchElements;
+  const std::int64_t chunk = std::max<std::int64_t>(budget / per_image, 1);
   for (std::int64_t first = 0; first < x.size(0); first += chunk) {
     const Tensor images = x.slice(0, first, first + chunk);
     const Tensor pixels = as.pixels(y.slice(0, first, first + chunk));

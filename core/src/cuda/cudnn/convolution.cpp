@@ -6,7 +6,9 @@
 
 #include "cuda/cudnn/graph_api.h"
 #include "cuda/cudnn/library.h"
+#include "cuda/tuner.h"
 #include "ops/conv.h"
+#include "plan/decomposition.h"
 
 namespace reel::cuda::cudnn {
 namespace {
@@ -47,14 +49,28 @@ KernelPtr convolution(const Instruction& instruction, Effort effort) {
   std::int64_t operand_bytes = 0;
   for (const Access& operand : instruction.operands) operand_bytes += span_bytes(operand);
   const bool is_gradient = op->roles().y < instruction.input_count;
-  const bool is_timed = effort != Effort::quick && is_autotuning() && !is_deterministic();
+  // Without tensor cores, cuDNN's direct engines are far from the fastest way, so others are timed beside them.
+  const bool widens_search = effort != Effort::quick && is_autotuning() && !is_deterministic() &&
+                             instruction.operands[0].dtype == DType::f32 && !allows_tf32();
   const EngineRules rules{
       // Compiling pays only where there is no fast precompiled engine.
       .may_compile = op->groups > 1,
-      // Nothing else is as fast without tensor cores, and the digit that it costs matters least in a gradient.
-      .may_use_winograd = is_gradient && is_timed && instruction.operands[0].dtype == DType::f32 && !allows_tf32(),
+      // The digit that a transform costs matters least in a gradient.
+      .may_transform = widens_search && is_gradient,
       .max_workspace_bytes = conv_workspace_limit().value_or(kWorkspaceAllowance + 2 * operand_bytes)};
-  return graph_kernel(instruction, node, rules, effort);
+  KernelPtr engine = graph_kernel(instruction, node, rules, effort);
+
+  const std::int64_t patch_elements = numel(node.y.shape) / node.y.shape[1] * (numel(node.w.shape) / node.w.shape[0]);
+  if (engine == nullptr || !widens_search || uses_only_vendor_kernels() || op->groups > 1 ||
+      patch_elements > ops::Conv::kGpuPatchElements) {
+    return engine;
+  }
+  const auto patches = [&]() -> KernelPtr {
+    KernelPtr kernel = plan::prepare_decomposition(instruction, effort);
+    return kernel->workspace_bytes() <= *rules.max_workspace_bytes ? kernel : nullptr;
+  };
+  return choose_kernel(instruction, "patches against " + version(),
+                       {{"cudnn", [&] { return engine; }}, {"patches", patches}}, effort);
 }
 
 }  // namespace reel::cuda::cudnn

@@ -177,9 +177,8 @@ class Translator {
 
 void exclude_unfit_engines(fe::graph::Graph& graph, const Instruction& instruction, const EngineRules& rules) {
   using Note = fe::NumericalNote_t;
-  // The transforms also spread one NaN or infinity over a whole tile.
-  std::vector<Note> inexact{Note::DOWN_CONVERT_INPUTS, Note::REDUCED_PRECISION_REDUCTION, Note::FFT};
-  if (!rules.may_use_winograd) inexact.push_back(Note::WINOGRAD);
+  std::vector<Note> inexact{Note::DOWN_CONVERT_INPUTS, Note::REDUCED_PRECISION_REDUCTION};
+  if (!rules.may_transform) inexact.insert(inexact.end(), {Note::FFT, Note::WINOGRAD});
   if (instruction.operands[0].dtype == DType::f32 && !allows_tf32()) inexact.push_back(Note::TENSOR_CORE);
   if (is_deterministic()) inexact.push_back(Note::NONDETERMINISTIC);
   graph.deselect_numeric_notes(inexact);

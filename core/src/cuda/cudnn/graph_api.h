@@ -68,7 +68,8 @@ using Node = std::variant<ConvolutionNode, NormNode, NormBackwardNode, Attention
 struct EngineRules {
   /// Engines that compile at run time take up to a second each to build.
   bool may_compile = true;
-  bool may_use_winograd = false;
+  /// FFT and Winograd engines are less exact, and spread one NaN or infinity over a whole tile.
+  bool may_transform = false;
   std::optional<std::int64_t> max_workspace_bytes{};
 };
 
