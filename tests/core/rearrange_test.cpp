@@ -34,6 +34,13 @@ DEVICE_TEST("cat joins views, and more parts than one launch takes") {
   CHECK_SAME(cat({x[0].expand({2, 96}), x.narrow(0, 1, 0), x[0].unsqueeze(0)}), x[0].expand({3, 96}));
 }
 
+DEVICE_TEST("flipping is right where threads share out a tensor in the middle of a row") {
+  const Tensor x = arange(3 * 7 * 61 * 71).reshape({3, 7, 61, 71});
+  for (const Tensor& stored : {x, x.channels_last()}) {
+    CHECK_SAME(flip(stored, {2, 3}), index_select(index_select(x, 2, 60 - arange(61)), 3, 70 - arange(71)));
+  }
+}
+
 DEVICE_TEST("masking replaces NaN and infinity too") {
   const Tensor x = tensor({{1.f, NAN}, {INFINITY, 2.f}});
   CHECK(tril(triu(x)).to_vector<float>() == std::vector{1.f, 0.f, 0.f, 2.f});

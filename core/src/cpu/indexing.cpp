@@ -62,20 +62,27 @@ void gather(const IndexWalk& loops, DType index_type, const char* message, Argum
   const std::int64_t values_step = loops.walk.strides[IndexWalk::kValues][0];
   BadIndex bad_index;
 
-  for_each_run(loops, [&](const Run& run) {
-    // One index for the whole run is what `index_select` makes of a row.
-    const std::int64_t span = index_step == 0 && table_step == 1 && values_step == 1 ? run.length : 1;
+  // `span` elements share each index. It is a constant 1 where it can be, so that no element costs a call.
+  const auto gather_run = [=, indices = arguments[1].data, &loops, &bad_index](const Run run, auto span) {
     for (std::int64_t i = 0; i < run.length; i += span) {
-      const std::int64_t index = index_at(arguments[1].data, index_type, run.index + i * index_step);
+      const std::int64_t index = index_at(indices, index_type, run.index + i * index_step);
       T* out = values + run.values + i * values_step;
       if (index >= 0 && index < loops.table_size) {
-        std::copy_n(table + run.table + i * table_step + index * loops.table_stride, span, out);
+        std::copy_n(table + run.table + i * table_step + index * loops.table_stride, +span, out);
       } else if (fallback != nullptr) {
-        std::copy_n(fallback + (out - values), span, out);
+        std::copy_n(fallback + (out - values), +span, out);
       } else {
-        std::fill_n(out, span, element::missing_element<T>());
+        std::fill_n(out, +span, element::missing_element<T>());
         bad_index.note(index);
       }
+    }
+  };
+  for_each_run(loops, [&](const Run& run) {
+    // One index for the whole run is what `index_select` makes of a row.
+    if (index_step == 0 && table_step == 1 && values_step == 1) {
+      gather_run(run, run.length);
+    } else {
+      gather_run(run, std::integral_constant<std::int64_t, 1>{});
     }
   });
   bad_index.report(message, loops.table_size);
@@ -87,20 +94,29 @@ void scatter(const IndexWalk& loops, DType index_type, const char* message, Argu
   const auto* values = static_cast<const Value*>(arguments[0].data);
   auto* table = static_cast<T*>(arguments[2].data);
   const auto& strides = loops.walk.strides;
+  // Both loops as the count and the steps of a run.
+  const Run serial{0, loops.serial_index_stride, loops.serial_values_stride, loops.serial_count};
   BadIndex bad_index;
   for_each_run(loops, [&](const Run& run) {
-    for (std::int64_t step = 0; step < loops.serial_count; ++step) {
-      for (std::int64_t i = 0; i < run.length; ++i) {
-        const std::int64_t index =
-            index_at(arguments[1].data, index_type,
-                     run.index + step * loops.serial_index_stride + i * strides[IndexWalk::kIndex][0]);
-        if (index < 0 || index >= loops.table_size) {
+    const Run across{strides[IndexWalk::kTable][0], strides[IndexWalk::kIndex][0], strides[IndexWalk::kValues][0],
+                     run.length};
+    const bool is_serial_inner =
+        run.length == 1 || (serial.length > 1 && serial.index + serial.values < across.index + across.values);
+    const Run inner = is_serial_inner ? serial : across;
+    const Run outer = is_serial_inner ? across : serial;
+    const void* indices = arguments[1].data;
+    const std::int64_t size = loops.table_size;
+    const std::int64_t stride = loops.table_stride;
+    for (std::int64_t step = 0; step < outer.length; ++step) {
+      const Run at{run.table + step * outer.table, run.index + step * outer.index, run.values + step * outer.values, 0};
+      for (std::int64_t i = 0; i < inner.length; ++i) {
+        const std::int64_t index = index_at(indices, index_type, at.index + i * inner.index);
+        if (index < 0 || index >= size) {
           if (message != nullptr) bad_index.note(index);
           continue;
         }
-        T& place = table[run.table + i * strides[IndexWalk::kTable][0] + index * loops.table_stride];
-        const Value value = values[run.values + step * loops.serial_values_stride + i * strides[IndexWalk::kValues][0]];
-        place = element::combine<kCombiner>(place, element::convert<T>(value));
+        T& place = table[at.table + i * inner.table + index * stride];
+        place = element::combine<kCombiner>(place, element::convert<T>(values[at.values + i * inner.values]));
       }
     }
   });

@@ -49,7 +49,8 @@ constexpr std::array kTabulators{
     &tabulate<Resampling::nearest_exact, Position>, &tabulate<Resampling::linear, Position>,
     &tabulate<Resampling::cubic, Position>};
 
-/// Neighbours in the result that share their taps, as the channels of a channels-last pixel do.
+/// Neighbours in the result. They share all their taps, as the channels of a channels-last pixel do, unless they lie
+/// along an axis. That axis's taps are then in `along`, from `coordinate` on, and not in `taps`.
 struct Run {
   static constexpr std::int64_t kLongest = 64;
 
@@ -57,11 +58,14 @@ struct Run {
   std::int64_t source, source_step;
   std::int64_t result;
   std::int64_t length;
+  const TapTable* along = nullptr;
+  std::int64_t coordinate = 0;
 };
 
 struct Loops {
   Walk walk;
   std::array<TapTable, Resample::kMaxAxes> tables;
+  TapTable absent;
 
   explicit Loops(const Instruction& instruction) {
     const Resample& op = *instruction.op.as<Resample>();
@@ -80,22 +84,36 @@ struct Loops {
     constexpr std::size_t kOperands = ResampleWalk::kFirstAxis + Resample::kMaxAxes;
     std::array<std::int64_t, kOperands> steps{};
     for (std::size_t i = 0; i < kOperands; ++i) steps[i] = walk.strides[i][0];
-    const bool along_axis = std::any_of(steps.begin() + ResampleWalk::kFirstAxis, steps.end(), std::identity{});
-    const std::int64_t longest = along_axis ? 1 : Run::kLongest;
+    const auto axis_steps = std::span(steps).subspan(ResampleWalk::kFirstAxis);
+    const auto along = static_cast<std::size_t>(std::ranges::find(axis_steps, 1) - axis_steps.begin());
 
     parallel_for(walk.count, 4 * walk.count, [&](std::int64_t position, std::int64_t end) {
-      while (position < end) {
-        std::array<std::int64_t, kOperands> at{};
-        for (std::size_t i = 0; i < kOperands; ++i) at[i] = walk.offset(i, position);
-        const std::int64_t row_end = std::min(end, position + walk.sizes[0] - position % walk.sizes[0]);
+      std::array<std::int64_t, kOperands> at{};
+      std::int64_t row_end = 0;
+      // Rows are as short as a pixel's channels, so only every sizes[1]-th one is located by dividing.
+      for (std::int64_t rows_left = 0; position < end; --rows_left) {
+        if (rows_left == 0) {
+          for (std::size_t i = 0; i < kOperands; ++i) at[i] = walk.offset(i, position);
+          row_end = position - position % walk.sizes[0];
+          rows_left = walk.sizes[1] - position / walk.sizes[0] % walk.sizes[1];
+        } else {
+          for (std::size_t i = 0; i < kOperands; ++i) at[i] += walk.strides[i][1] - walk.sizes[0] * steps[i];
+        }
+        row_end = std::min(end, row_end + walk.sizes[0]);
         while (position < row_end) {
-          const std::int64_t length = std::min(longest, row_end - position);
+          const std::int64_t length = std::min(Run::kLongest, row_end - position);
           const std::int64_t* coordinates = &at[ResampleWalk::kFirstAxis];
-          body(Run{{tables[0][coordinates[0]], tables[1][coordinates[1]], tables[2][coordinates[2]]},
-                   at[ResampleWalk::kSource],
-                   steps[ResampleWalk::kSource],
-                   at[ResampleWalk::kResult],
-                   length});
+          Run run{{tables[0][coordinates[0]], tables[1][coordinates[1]], tables[2][coordinates[2]]},
+                  at[ResampleWalk::kSource],
+                  steps[ResampleWalk::kSource],
+                  at[ResampleWalk::kResult],
+                  length};
+          if (along < Resample::kMaxAxes) {
+            run.taps[along] = absent[0];
+            run.along = &tables[along];
+            run.coordinate = coordinates[along];
+          }
+          body(run);
           for (std::size_t i = 0; i < kOperands; ++i) at[i] += length * steps[i];
           position += length;
         }
@@ -110,7 +128,12 @@ void copy(const Loops& loops, Arguments arguments) {
     const T* source = static_cast<const T*>(arguments[0].data) + run.source;
     for (const auto& taps : run.taps) source += taps[0].offset;
     T* result = static_cast<T*>(arguments[1].data) + run.result;
-    for (std::int64_t i = 0; i < run.length; ++i) result[i] = source[i * run.source_step];
+    if (run.along != nullptr) {
+      const TapTable::Tap* taps = (*run.along)[run.coordinate].data();  // One for each.
+      for (std::int64_t i = 0; i < run.length; ++i) result[i] = source[taps[i].offset];
+    } else {
+      for (std::int64_t i = 0; i < run.length; ++i) result[i] = source[i * run.source_step];
+    }
   });
 }
 
@@ -129,15 +152,20 @@ void blend(const Loops& loops, Arguments arguments) {
       }
     };
     T* result = static_cast<T*>(arguments[1].data) + run.result;
-    if (run.length == 1) {
-      Real sum = 0;
-      for_each_tap([&](const T* value, Real weight) { sum += weight * convert<Real>(*value); });
-      *result = convert<T>(sum);
-      return;
-    }
-    std::array<Real, Run::kLongest> sums{};
+    std::array<Real, Run::kLongest> sums;
+    std::fill_n(sums.begin(), run.length, 0);
     for_each_tap([&](const T* values, Real weight) {
-      for (std::int64_t i = 0; i < run.length; ++i) sums[i] += weight * convert<Real>(values[i * run.source_step]);
+      if (run.along == nullptr) {
+        for (std::int64_t i = 0; i < run.length; ++i) sums[i] += weight * convert<Real>(values[i * run.source_step]);
+        return;
+      }
+      for (std::int64_t i = 0; i < run.length; ++i) {
+        Real sum = 0;
+        for (const auto& tap : (*run.along)[run.coordinate + i]) {
+          sum += static_cast<Real>(tap.weight) * convert<Real>(values[tap.offset]);
+        }
+        sums[i] += weight * sum;
+      }
     });
     for (std::int64_t i = 0; i < run.length; ++i) result[i] = convert<T>(sums[i]);
   });

@@ -43,22 +43,30 @@ class ScanKernel final : public Kernel {
     std::fill_n(states, columns, State::start());
     Value values[State::kInputs][kTileElements];
     for (std::int64_t done = 0; done < extents_.length;) {
-      const Tile tile{columns, std::min(kTileElements / columns, extents_.length - done), 1, extents_.inner};
-      const std::int64_t offset = origin + (reverse_ ? extents_.length - done - tile.rows : done) * extents_.inner;
+      const std::int64_t rows = std::min(kTileElements / columns, extents_.length - done);
+      const Tile tile = columns == 1 ? Tile{rows, 1, extents_.inner, 0} : Tile{columns, rows, 1, extents_.inner};
+      const std::int64_t offset = origin + (reverse_ ? extents_.length - done - rows : done) * extents_.inner;
       for (int i = 0; i < State::kInputs; ++i) {
         tile_io<Value>(input_).load(values[i], static_cast<std::byte*>(arguments[i].data) + offset * size_of(input_),
                                     tile);
       }
-      for (std::int64_t step = 0; step < tile.rows; ++step) {
-        const std::int64_t row = (reverse_ ? tile.rows - 1 - step : step) * columns;
-        for (std::int64_t i = 0; i < columns; ++i) {
-          states[i] = states[i].then(State::of(values[0][row + i], values[State::kInputs - 1][row + i]));
-          values[0][row + i] = states[i].value;
+      const auto advance = [&](State& state, std::int64_t step, std::int64_t column) {
+        const std::int64_t at = (reverse_ ? rows - 1 - step : step) * columns + column;
+        state = state.then(State::of(values[0][at], values[State::kInputs - 1][at]));
+        values[0][at] = state.value;
+      };
+      if (columns == 1) {
+        State state = states[0];  // In a register.
+        for (std::int64_t step = 0; step < rows; ++step) advance(state, step, 0);
+        states[0] = state;
+      } else {
+        for (std::int64_t step = 0; step < rows; ++step) {
+          for (std::int64_t i = 0; i < columns; ++i) advance(states[i], step, i);
         }
       }
       tile_io<Value>(result_).store(static_cast<std::byte*>(arguments.back().data) + offset * size_of(result_),
                                     values[0], tile);
-      done += tile.rows;
+      done += rows;
     }
   }
 
