@@ -3,27 +3,13 @@
 #include <reel/autograd.h>
 
 #include <algorithm>
-#include <functional>
 
 #include "support/dice.h"
+#include "support/gradients.h"
 #include "support/testing.h"
 
 // What the property tests share.
 namespace reel::testing {
-
-using Function = std::function<Tensor(const std::vector<Tensor>&)>;
-
-/// The result of `function`, and then each input's gradient of its product with `weights`.
-inline std::vector<Tensor> result_and_gradients(const Function& function, const std::vector<Tensor>& inputs,
-                                                const Tensor& weights) {
-  LossScale scale{{.init_scale = 1}};
-  Tape tape;
-  for (const Tensor& x : inputs) tape.watch(x);
-  std::vector<Tensor> all{function(inputs)};
-  const Gradients gradients = tape.backward(sum(all[0] * weights), scale);
-  for (const Tensor& x : inputs) all.push_back(gradients[x]);
-  return all;
-}
 
 /// Compares `function` on the default device with `reference` in f64 on the CPU, up to `share` of the largest value.
 inline void check_against(const Function& function, const Function& reference, const std::vector<Tensor>& inputs,

@@ -12,18 +12,29 @@ namespace reel::testing {
 
 using Function = std::function<Tensor(const Tensors&)>;
 
-/// The result of `function`, and then the gradients, by each of the `inputs`, of a weighted sum of it.
-inline Tensors result_and_gradients(const Function& function, const Tensors& inputs) {
+/// The result of `function`, and then the gradients, by each of the `inputs`, of its sum weighted by `weights_for` it.
+inline Tensors result_and_gradients(const Function& function, const Tensors& inputs,
+                                    const std::function<Tensor(const Tensor&)>& weights_for) {
   LossScale scale{{.init_scale = 1}};
   Tape tape;
   for (const Tensor& input : inputs) tape.watch(input);
   const Tensor y = function(inputs);
-  // Small multiples of a quarter, which every type holds exactly.
-  const Tensor weights = (arange(y.numel(), {.device = y.device()}) * 5 % 7 - 2).view(y.shape()) / 4;
-  const Gradients gradients = tape.backward(sum(y * weights.to(widened(y.dtype()))), scale);
+  const Gradients gradients = tape.backward(sum(y * weights_for(y)), scale);
   Tensors all{y};
   for (const Tensor& input : inputs) all.push_back(gradients[input]);
   return all;
+}
+
+inline Tensors result_and_gradients(const Function& function, const Tensors& inputs, const Tensor& weights) {
+  return result_and_gradients(function, inputs, [&](const Tensor& /*y*/) { return weights; });
+}
+
+/// The weights are small multiples of a quarter, which every type holds exactly.
+inline Tensors result_and_gradients(const Function& function, const Tensors& inputs) {
+  return result_and_gradients(function, inputs, [](const Tensor& y) {
+    const Tensor weights = (arange(y.numel(), {.device = y.device()}) * 5 % 7 - 2).view(y.shape()) / 4;
+    return weights.to(widened(y.dtype()));
+  });
 }
 
 /// Checks the result and the gradients against f64 on the CPU, to within `share` of the largest element of each. A GPU
