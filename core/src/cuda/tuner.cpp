@@ -125,11 +125,13 @@ std::string cache_key(const Instruction& instruction, std::string_view contest) 
   return key;
 }
 
+bool chooses_by_timing() { return is_autotuning() && !is_deterministic(); }
+
 bool uses_only_vendor_kernels() { return environment("REEL_KERNELS") == "vendor"; }
 
 KernelPtr choose_kernel(const Instruction& instruction, std::string_view contest,
                         const std::vector<Candidate>& candidates, Effort effort) {
-  if (is_deterministic() || !is_autotuning() || candidates.size() < 2) return first_that_builds(candidates);
+  if (!chooses_by_timing() || candidates.size() < 2) return first_that_builds(candidates);
   const std::string key = cache_key(instruction, contest);
   if (const std::optional<std::string> name = disk_cache::read(key)) {
     const auto winner = std::ranges::find(candidates, *name, &Candidate::name);

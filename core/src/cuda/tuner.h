@@ -22,6 +22,9 @@ struct Candidate {
 /// Names `instruction` on this GPU, in the same way in every run.
 std::string cache_key(const Instruction& instruction, std::string_view contest);
 
+/// Whether the settings let the clock decide between kernels.
+bool chooses_by_timing();
+
 /// Whether the user has ruled out Reel's kernels wherever a library has one.
 bool uses_only_vendor_kernels();
 

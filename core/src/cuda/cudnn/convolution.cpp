@@ -50,8 +50,8 @@ KernelPtr convolution(const Instruction& instruction, Effort effort) {
   for (const Access& operand : instruction.operands) operand_bytes += span_bytes(operand);
   const bool is_gradient = op->roles().y < instruction.input_count;
   // Without tensor cores, cuDNN's direct engines are far from the fastest way, so others are timed beside them.
-  const bool widens_search = effort != Effort::quick && is_autotuning() && !is_deterministic() &&
-                             instruction.operands[0].dtype == DType::f32 && !allows_tf32();
+  const bool widens_search =
+      effort != Effort::quick && chooses_by_timing() && instruction.operands[0].dtype == DType::f32 && !allows_tf32();
   const EngineRules rules{
       // Compiling pays only where there is no fast precompiled engine.
       .may_compile = op->groups > 1,

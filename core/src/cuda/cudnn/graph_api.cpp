@@ -263,8 +263,7 @@ KernelPtr compiled_graph_kernel(const Instruction& instruction, const Node& node
   if (KernelPtr kernel = saved_engine(instruction, translation, key)) return kernel;
 
   static CompileAllowance allowance;
-  const bool may_wait =
-      effort != Effort::planned && is_autotuning() && !is_deterministic() && !uses_only_vendor_kernels();
+  const bool may_wait = effort != Effort::planned && chooses_by_timing() && !uses_only_vendor_kernels();
   if (may_wait && allowance.is_spent()) {
     note_stopgap_kernel();
     return nullptr;

@@ -103,6 +103,11 @@ std::string_view element_type(DType dtype);
 /// "u32" if that can number the elements of every operand, otherwise "u64".
 std::string_view index_type(const Instruction& instruction);
 
+/// The least power of two that is not below `value`.
+inline std::int64_t power_of_two_from(std::int64_t value) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(value)));
+}
+
 /// How many of `count` single elements each thread should take. Several keep more bytes in flight.
 inline std::int64_t spread_items(std::int64_t count) { return count >= (1 << 16) ? 4 : 1; }
 /// The threads that take `count` positions, `items` each, as `first_spread` deals them out.

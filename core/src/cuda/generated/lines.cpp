@@ -8,10 +8,6 @@ namespace {
 /// One wave of blocks on a large GPU. A constant, so that the order of a sum does not depend on the machine.
 constexpr std::int64_t kWantedBlocks = 512;
 
-std::int64_t power_of_two_from(std::int64_t value) {
-  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(value)));
-}
-
 }  // namespace
 
 LineGrid::LineGrid(const ops::Lines& lines, std::int64_t width, std::int64_t elements)

@@ -19,8 +19,7 @@ constexpr std::int64_t kWarp = 32;
 constexpr std::int64_t kPartialBytes = 24;
 
 std::int64_t power_of_two_above(std::int64_t value, std::int64_t limit) {
-  return static_cast<std::int64_t>(
-      std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(value, 1, limit))));
+  return power_of_two_from(std::clamp<std::int64_t>(value, 1, limit));
 }
 
 /// The type of the terms, and the one that they are reduced in.

@@ -45,7 +45,7 @@ Split split_for(const ops::PoolLayout& layout, DType dtype) {
   constexpr std::int64_t kEnoughThreads = 1 << 17;
   constexpr std::int64_t kLeastTaps = 8;
   constexpr std::int64_t kSectorBytes = 32;
-  const auto packs = static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(layout.windows.input.packs.value));
+  const std::int64_t packs = power_of_two_from(layout.windows.input.packs.value);
   const std::int64_t least_run = std::min(packs, kSectorBytes / (layout.width * size_of(dtype)));
   // With one pack to a pixel, neighbouring threads read neighbouring memory only if they share a window.
   const std::int64_t coalescing_parts = packs == 1 && layout.rank == 1 && !layout.pooling.overlaps() ? 32 : 1;
