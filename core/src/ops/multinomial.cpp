@@ -15,13 +15,9 @@
 namespace reel {
 namespace {
 
-/// Both ways to draw find a row's best weights, where a negative one shows as NaN.
-void check_best(const Tensor& best) {
-  check_all(
-      best, [](X each) { return each > 0 && isfinite(each); },
-      "multinomial: a weight is negative, infinite or NaN, or a row has too few positive weights: it needs one, or "
-      "without replacement one for each sample");
-}
+constexpr const char* kBadWeights =
+    "multinomial: a weight is negative, infinite or NaN, or a row has too few positive weights: it needs one, or "
+    "without replacement one for each sample";
 
 /// A race in which each category finishes after an exponential time, at the rate of its weight. The order of arrival
 /// is that of drawing without replacement.
@@ -32,7 +28,7 @@ Tensor draw_distinct(const Tensor& weights, std::int64_t samples, Generator* gen
   const Tensor speeds =
       map({"multinomial_race"}, speed, uniform, weights, weights.dtype() == DType::f64 ? 0x1p-54 : 0x1p-25);
   const auto [best, winners] = samples == 1 ? max(speeds, -1, {.keepdim = true}) : topk(speeds, samples);
-  check_best(best);
+  check_all(best, [](X each) { return each > 0 && isfinite(each); }, kBadWeights);
   return winners;
 }
 
@@ -43,7 +39,6 @@ Tensor draw_independent(const Tensor& weights, std::int64_t samples, Generator* 
   const auto unless_negative = [](X weight) { return where(weight < 0, NAN, weight); };
   const Tensor largest = ops::map_reduce(ops::Reducer::max, expr::formula({"multinomial_largest"}, unless_negative),
                                          {&weights, 1}, {.axes = -1, .keepdim = true})[0];
-  check_best(largest);
   const double unit = std::ldexp(1.0, 62 - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(categories))));
   const auto ticks = [](X weight, X top, X scale) { return ceil(weight / top * scale); };
   const Tensor ends = cumsum(map_to(DType::i64, {"multinomial_ticks"}, ticks, weights, largest, unit), -1);
@@ -54,7 +49,10 @@ Tensor draw_independent(const Tensor& weights, std::int64_t samples, Generator* 
   const Tensor points = map_to(
       DType::i64, {"multinomial_points"}, [](X u, X total) { return u * total; }, uniform,
       ends.narrow(-1, categories - 1, 1));
-  return searchsorted(ends, points, {.right = true});
+  Tensor drawn = searchsorted(ends, points, {.right = true});
+  // A bad row has no ticks at all, so its points fall past the end.
+  check_range(drawn, categories, kBadWeights);
+  return drawn;
 }
 
 }  // namespace
