@@ -17,7 +17,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): CLI11 t
 
   std::vector<std::string> names;
   std::int64_t steps = 0;
-  CLI::App app{"Times one training step of each workload, and prints a line of JSON for each.", "reel_bench"};
+  CLI::App app{"Times one step of each workload, and prints a line of JSON for each.", "reel_bench"};
   app.add_option("WORKLOAD", names, fmt::format("Any of: {}", fmt::join(known, ", ")))
       ->required()
       ->check(CLI::IsMember(known))
@@ -30,7 +30,9 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): CLI11 t
     for (const std::string& name : names) {
       const bench::Workload& workload = *std::ranges::find(bench::workloads(), name, &bench::Workload::name);
       manual_seed(0);
-      fmt::print("{}\n", steps > 0 ? bench::run_untimed(workload, compute, steps) : bench::measure(workload, compute));
+      const bool first = &name == names.data();
+      fmt::print("{}\n",
+                 steps > 0 ? bench::run_untimed(workload, compute, steps) : bench::measure(workload, compute, first));
       std::fflush(stdout);
     }
   });

@@ -6,8 +6,10 @@
 #include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <optional>
 
 #include "common/stopwatch.h"
+#include "process_age.h"
 
 namespace reel::bench {
 namespace {
@@ -19,40 +21,55 @@ constexpr std::int64_t kStepsToReplay = 4;
 constexpr std::int64_t kLeastSteps = 5;
 constexpr double kSampleSeconds = 0.2;
 
-/// A workload's model and optimizer, and one batch on the device.
-class Trainer {
+/// A workload that has been built on the device.
+class Runner {
  public:
-  Trainer(const Workload& workload, const examples::Compute& compute)
+  Runner(const Workload& workload, const examples::Compute& asked)
       : name_(workload.name),
-        model_(workload.model()),
-        optimizer_(workload.optimizer(nn::parameters(model_))),
-        batch_(workload.batches.draw(workload.batches.shape, workload.batches.classes)),
-        step_(examples::training_step(compute, std::cref(model_), *optimizer_)) {}
-  Trainer(const Trainer&) = delete;
-  Trainer& operator=(const Trainer&) = delete;
+        compute_{.precision = workload.precision.value_or(asked.precision), .eager = asked.eager},
+        task_(workload.build(compute_.precision)),
+        compiled_(task_.step) {}
 
   /// Returns the seconds per step.
   double run(std::int64_t steps) {
     synchronize();
     const examples::Stopwatch stopwatch;
-    for (std::int64_t step = 0; step < steps; ++step) loss_ = step_(batch_.inputs, batch_.targets);
+    for (std::int64_t step = 0; step < steps; ++step) result_ = compute_.eager ? task_.step() : compiled_();
     synchronize();
     return stopwatch.seconds() / static_cast<double>(steps);
   }
 
+  /// Runs steps one at a time, to see which is the first that comes from a plan.
+  void warm_up(std::int64_t steps) {
+    for (std::int64_t step = 0; step < steps; ++step) {
+      run(1);
+      if (!age_at_first_replay_ && compiled_.stats().replayed > 0) age_at_first_replay_ = process_age();
+    }
+  }
+
+  [[nodiscard]] std::optional<double> age_at_first_replay() const { return age_at_first_replay_; }
+
+  /// For an inference, the mean logit.
   [[nodiscard]] double finite_loss() const {
-    const auto loss = loss_.item<double>();
+    const auto loss = mean(result_).item<double>();
     if (!std::isfinite(loss)) throw Error(fmt::format("{}: the last step's loss is {}", name_, loss));
     return loss;
   }
 
+  [[nodiscard]] Json describe() const {
+    return {{"workload", name_},
+            {"mode", compute_.eager ? "reel_eager" : "reel_compile"},
+            {"precision", compute_.precision_name()},
+            {"parameters", task_.parameters}};
+  }
+
  private:
   std::string_view name_;
-  nn::Sequential model_;
-  std::unique_ptr<optim::Optimizer> optimizer_;
-  data::Batch batch_;
-  examples::Step step_;
-  Tensor loss_;
+  examples::Compute compute_;
+  Task task_;
+  Compiled<std::function<Tensor()>> compiled_;
+  Tensor result_;
+  std::optional<double> age_at_first_replay_;
 };
 
 double rounded(double value, int decimals) {
@@ -60,49 +77,48 @@ double rounded(double value, int decimals) {
   return std::round(value * scale) / scale;
 }
 
-Json describe(const Workload& workload, const examples::Compute& compute) {
-  return {{"workload", workload.name},
-          {"mode", compute.eager ? "reel_eager" : "reel_compile"},
-          {"precision", compute.precision_name()}};
-}
-
 }  // namespace
 
-std::string measure(const Workload& workload, const examples::Compute& compute) {
+std::string measure(const Workload& workload, const examples::Compute& compute, bool first_in_process) {
   trim_memory();
   const examples::Stopwatch since_start;
-  Trainer trainer{workload, compute};
-  trainer.run(compute.eager ? 1 : kStepsToReplay);
+  Runner runner{workload, compute};
+  runner.warm_up(compute.eager ? 1 : kStepsToReplay);
   const double setup_seconds = since_start.seconds();
 
-  trainer.run(kLeastSteps);
-  const auto steps = std::max(kLeastSteps, static_cast<std::int64_t>(kSampleSeconds / trainer.run(kLeastSteps)));
+  runner.warm_up(kLeastSteps);
+  const auto steps = std::max(kLeastSteps, static_cast<std::int64_t>(kSampleSeconds / runner.run(kLeastSteps)));
   std::array<double, 7> samples_ms{};
-  for (double& sample : samples_ms) sample = 1e3 * trainer.run(steps);
+  for (double& sample : samples_ms) sample = 1e3 * runner.run(steps);
   std::ranges::sort(samples_ms);
 
   trim_memory();
   reset_peak_memory();
-  trainer.run(1);
+  runner.run(1);
 
   const bool on_gpu = default_device() == Device::cuda;
-  Json result = describe(workload, compute);
+  Json result = runner.describe();
   result["step_ms"] = rounded(samples_ms[samples_ms.size() / 2], 4);
-  if (on_gpu && !compute.eager && is_half(compute.precision)) result["target_ms"] = workload.target_ms;
+  if (workload.target_ms && on_gpu && !compute.eager && is_half(compute.precision)) {
+    result["target_ms"] = *workload.target_ms;
+  }
   result["spread_ms"] = rounded(samples_ms.back() - samples_ms.front(), 4);
   result["setup_s"] = rounded(setup_seconds, 2);
+  if (const auto age = runner.age_at_first_replay(); age && first_in_process) {
+    result["first_planned_step_s"] = rounded(*age, 2);
+  }
   result["reserved_mib"] = memory_stats().peak_reserved >> 20;
-  result["loss"] = rounded(trainer.finite_loss(), 4);
+  result["loss"] = rounded(runner.finite_loss(), 4);
   result["gpu"] = on_gpu ? Json(device_name(Device::cuda)) : Json(nullptr);
   return result.dump();
 }
 
 std::string run_untimed(const Workload& workload, const examples::Compute& compute, std::int64_t steps) {
-  Trainer trainer{workload, compute};
-  trainer.run(steps);
-  Json result = describe(workload, compute);
+  Runner runner{workload, compute};
+  runner.run(steps);
+  Json result = runner.describe();
   result["steps"] = steps;
-  result["loss"] = rounded(trainer.finite_loss(), 4);
+  result["loss"] = rounded(runner.finite_loss(), 4);
   return result.dump();
 }
 

@@ -5,6 +5,7 @@
 
 #include "common/gpt.h"
 #include "common/resnet.h"
+#include "models/models.h"
 
 namespace reel::bench {
 namespace {
@@ -18,9 +19,14 @@ std::unique_ptr<optim::Optimizer> adamw(ParameterList parameters) {
   return std::make_unique<optim::AdamW>(std::move(parameters), optim::AdamWOptions{.lr = 1e-3});
 }
 
-data::Batch images(const Shape& shape, std::int64_t classes) {
-  return {randn(shape).channels_last(), randint(classes, {shape[0]})};
+std::unique_ptr<optim::Optimizer> gan_adam(ParameterList parameters) {
+  return std::make_unique<optim::AdamW>(std::move(parameters),
+                                        optim::AdamWOptions{.lr = 2e-4, .betas = {0.5, 0.999}, .weight_decay = 0});
 }
+
+Tensor pixels(const Shape& shape) { return randn(shape).channels_last(); }
+
+data::Batch images(const Shape& shape, std::int64_t classes) { return {pixels(shape), randint(classes, {shape[0]})}; }
 
 data::Batch tokens(const Shape& shape, std::int64_t vocabulary) {
   return {randint(vocabulary, shape), randint(vocabulary, shape).flatten()};
@@ -56,17 +62,42 @@ nn::Sequential small_gpt() {
   return {examples::Gpt{{.vocabulary = 256, .context = 256, .width = 384, .heads = 6, .layers = 6}}, as_rows};
 }
 
+Task unet_task(DType precision) {
+  return classification(precision, unet(5), {pixels({7, 3, 128, 128}), randint(5, {7, 128, 128})}, adamw);
+}
+
+Task dcgan_task(DType precision) {
+  return adversarial(precision, dcgan_generator(100), dcgan_discriminator(), tanh(pixels({128, 3, 64, 64})), 100,
+                     gan_adam);
+}
+
+Task gru_ctc_task(DType precision) {
+  return transcription(precision, gru_transcriber(80, 29), {randn({200, 32, 80}), randint(1, 29, {32, 30})}, adamw);
+}
+
+Task gated_mlp_task(DType precision) {
+  return classification(precision, gated_mlp(123, 37), {randn({333, 123}), randint(37, {333})}, adamw);
+}
+
 }  // namespace
 
 std::span<const Workload> workloads() {
   static const std::vector<Workload> kWorkloads{
-      {"mlp", mlp, {images, {128, 1, 28, 28}, 10}, adamw, 0.119},
-      {"mnist_cnn", mnist_cnn, {images, {64, 1, 28, 28}, 10}, adamw, 0.365},
-      {"resnet18_b128", resnet18, {images, {128, 3, 32, 32}, 10}, sgd, 3.05},
-      {"resnet18_b512", resnet18, {images, {512, 3, 32, 32}, 10}, sgd, 9.08},
-      {"resnet50_b256", resnet50, {images, {256, 3, 224, 224}, 1000}, sgd, 63.1},
-      {"lstm_lm", lstm_lm, {tokens, {35, 20}, 10'000}, sgd, 1.91},
-      {"small_gpt", small_gpt, {tokens, {64, 256}, 256}, adamw, 8.70},
+      {"mlp", [](DType p) { return classification(p, mlp(), images({128, 1, 28, 28}, 10), adamw); }, 0.042},
+      {"mnist_cnn", [](DType p) { return classification(p, mnist_cnn(), images({64, 1, 28, 28}, 10), adamw); }, 0.125},
+      {"resnet18_b128", [](DType p) { return classification(p, resnet18(), images({128, 3, 32, 32}, 10), sgd); }, 1.85},
+      {"resnet18_b512", [](DType p) { return classification(p, resnet18(), images({512, 3, 32, 32}, 10), sgd); }, 5.1},
+      {"resnet50_b256", [](DType p) { return classification(p, resnet50(), images({256, 3, 224, 224}, 1000), sgd); },
+       33},
+      {"lstm_lm", [](DType p) { return classification(p, lstm_lm(), tokens({35, 20}, 10'000), sgd); }, 1.10},
+      {"small_gpt", [](DType p) { return classification(p, small_gpt(), tokens({64, 256}, 256), adamw); }, 4.0},
+      {"mobilenet_v2", [](DType p) { return classification(p, mobilenet_v2(), images({64, 3, 224, 224}, 1000), sgd); }},
+      {"unet", unet_task},
+      {"dcgan", dcgan_task},
+      {"vit", [](DType p) { return classification(p, vit(10), images({128, 3, 32, 32}, 10), adamw); }},
+      {"gru_ctc", gru_ctc_task},
+      {.name = "mlp_f32", .build = gated_mlp_task, .precision = DType::f32},
+      {"resnet50_infer_b1", [](DType p) { return inference(p, resnet50(), pixels({1, 3, 224, 224})); }},
   };
   return kWorkloads;
 }
