@@ -1,140 +1,124 @@
-// Random programs of views, in-place writes and aliases must mean the same compiled and eager.
+// Random programs must mean the same compiled and eager, whatever a plan fuses, drops or reorders.
+#include "random_program.h"
+
 #include <algorithm>
-#include <cmath>
-#include <random>
+#include <array>
+#include <string>
 
 #include "support/testing.h"
 
 using namespace reel;
+using testing::Program;
+using testing::ProgramState;
+using testing::random_reals;
+using testing::Values;
 
 namespace {
 
-constexpr std::int64_t kSide = 4;
-constexpr int kPrograms = 150;
-constexpr int kStatements = 16;
-constexpr int kCalls = 10;
+constexpr int kCalls = 12;
+/// On the GPU, every new fused kernel has to be compiled.
+constexpr std::uint64_t kProgramsOnGpu = 12;
 
-Tensor random_matrix(std::int64_t side = kSide) { return rand({side, side}, {DType::f64}); }
+struct Family {
+  std::vector<Shape> shapes;
+  std::int64_t percent_effects;
+  std::uint64_t first_seed;
+  std::uint64_t programs_on_cpu;
 
-Tensor window(const Tensor& board, std::int64_t row, std::int64_t column) {
-  return board.narrow(0, row, kSide).narrow(1, column, kSide);
-}
-
-/// What outlives a call.
-struct State {
-  Tensor board = random_matrix(2 * kSide);
-  Tensor carried = random_matrix();
+  /// Seeds are taken in turn, so each shape meets both dtypes.
+  [[nodiscard]] const Shape& shape_of(std::uint64_t seed) const { return shapes[seed / 2 % shapes.size()]; }
 };
 
-/// One run of the program that `seed` stands for, over a pool of square matrices.
-class Program {
- public:
-  Program(unsigned seed, State& state, std::vector<Tensor> inputs, double number)
-      : choices_(seed), state_(state), pool_(std::move(inputs)), number_(number) {
-    pool_.push_back(state.carried);
-  }
+Family aliased_squares() { return {{{4, 4}, {5, 5}, {8, 8}}, 60, 0, 150}; }
+Family matrices() { return {{{16, 64}, {7, 13}, {33, 8}, {3, 130}, {24, 1}, {1, 40}}, 15, 1000, 96}; }
+Family large_matrices() { return {{{2048, 8}, {3001, 5}, {4099, 1}, {1000, 24}, {5, 1031}, {8, 1024}}, 15, 2000, 12}; }
+Family images() { return {{{2, 8, 4, 4}, {3, 5, 7, 3}, {4, 16, 5, 5}, {1, 3, 8, 8}, {5, 24, 1, 1}}, 15, 3000, 60}; }
+Family large_images() { return {{{8, 8, 16, 16}, {7, 3, 19, 17}}, 15, 4000, 8}; }
+Family aliased_images() { return {{{3, 8, 4, 4}, {2, 3, 5, 5}}, 50, 5000, 40}; }
 
-  std::vector<Tensor> run() {
-    for (int i = 0; i < kStatements; ++i) {
-      const Tensor a = any_tensor();
-      const Tensor b = any_tensor();
-      switch (choose(8)) {
-        case 0:
-        case 1: pool_.push_back(view(a)); break;
-        case 2:
-        case 3:
-        case 4: pool_.push_back(computed(a, b)); break;
-        case 5:
-        case 6: write(a, b); break;
-        default: act_on_host(a);
-      }
-    }
-    return {pool_.back(), any_tensor(), any_tensor()};
-  }
-
- private:
-  std::int64_t choose(std::size_t count) { return static_cast<std::int64_t>(choices_() % count); }
-  Tensor any_tensor() { return pool_[choose(pool_.size())]; }
-
-  Tensor view(const Tensor& x) {
-    const std::int64_t position = choose(kSide);
-    switch (choose(3)) {
-      case 0: return x.t();
-      case 1: return x[position].expand({kSide, kSide});
-      default: return window(state_.board, position, choose(kSide));
-    }
-  }
-
-  Tensor computed(const Tensor& a, const Tensor& b) {
-    switch (choose(8)) {
-      case 0: return a + b;
-      case 1: return a * number_;
-      case 2: return sin(matmul(a, b));
-      case 3: return a.clone();
-      case 4: return mean(a, 0).expand({kSide, kSide});
-      case 5: return cat({a, b}).narrow(0, 2, kSide);
-      case 6: return random_matrix();
-      default: return zeros_like(a);
-    }
-  }
-
-  void write(const Tensor& target, const Tensor& source) {
-    if (std::ranges::count(target.strides(), 0) > 0) return;
-    const std::int64_t row = choose(kSide);
-    switch (choose(4)) {
-      case 0: target.copy_(source); break;
-      case 1: target.add_(source).mul_(0.5); break;
-      case 2: target[row].fill_(number_); break;
-      default: target[row].copy_(source.select(1, row));
-    }
-  }
-
-  void act_on_host(const Tensor& x) {
-    switch (choose(4)) {
-      case 0: number_ += std::sin(x[0][0].item<double>()); break;
-      case 1: state_.carried = x; break;
-      default: pool_[choose(pool_.size())] = x;  // Drops a handle.
-    }
-  }
-
-  std::mt19937 choices_;
-  State& state_;
-  std::vector<Tensor> pool_;
-  double number_;
-};
-
-std::vector<Tensor> run_program(unsigned seed, State& state, const std::vector<Tensor>& inputs, double number) {
-  return Program(seed, state, inputs, number).run();
+void append(std::vector<Tensor>& all, const std::vector<Tensor>& more) {
+  all.insert(all.end(), more.begin(), more.end());
 }
 
 /// Everything that a caller could look at after a series of calls.
-Tensor observe(unsigned seed, const auto& step) {
-  manual_seed(seed);
-  State state;
-  const Tensor steady = random_matrix();
-  std::vector<Tensor> seen;
+Values observe(const Program& program, const Shape& full_shape, const auto& step) {
+  manual_seed(program.seed);
+  ProgramState state{full_shape, program.dtype};
+  const Tensor steady = random_reals(full_shape, program.dtype);
+  Values seen;
   for (int call = 0; call < kCalls; ++call) {
+    Shape shape = full_shape;
+    if (program.seed % 3 == 0 && call >= 4 && call < 8 && shape[0] > 2) --shape[0];
+    Tensor fresh = random_reals(shape, program.dtype);
+    if (shape.size() == 4 && program.seed % 7 != 0) fresh = fresh.channels_last();
+
     // The second input is one that stays, a moving window, the first again, or, once the plan is made, a surprise.
-    const Tensor fresh = random_matrix();
-    const std::array seconds{steady, window(state.board, call % 2, 0), fresh, call == kCalls - 3 ? fresh.t() : steady};
-    const std::vector inputs{fresh, seconds[seed % seconds.size()]};
-    for (const Tensor& x : step(seed, state, inputs, 0.3 + 0.1 * call)) seen.push_back(x);
-    seen.push_back(fresh);
-    seen.back().mul_(-1);  // Shows in the results that should be its aliases, and in no others.
+    const Tensor kept = steady.narrow(0, 0, shape[0]);
+    const std::array seconds{kept, kept, state.window(shape, call % 2, 0), fresh, call == kCalls - 2 ? fresh : kept};
+    const Values inputs{{fresh, seconds[program.seed % seconds.size()]}, {testing::random_wholes(shape, DType::f32)}};
+    const Values results = step(state, inputs, 0.3 + 0.05 * call);
+    append(seen.reals, results.reals);
+    append(seen.wholes, results.wholes);
+
+    seen.reals.push_back(fresh.mul_(-1));      // Shows in the results that should be its aliases, and in no others.
+    if (call % 4 == 3) state.weight.mul_(-1);  // Shows if a plan keeps something that it made from the old weight.
   }
-  seen.insert(seen.end(), {steady, state.carried, state.board.view({-1, kSide})});
-  return cat(seen);
+  append(seen.reals, {steady, state.board, state.carried, state.statistic, state.weight});
+  seen.wholes.push_back(state.tally);
+  return seen;
+}
+
+/// Describes the first pair that differs, since the later ones mostly follow from it.
+std::string first_mismatch(const std::vector<Tensor>& actual, const std::vector<Tensor>& expected, double tolerance) {
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    const std::string problem = testing::mismatch(actual[i], expected[i], tolerance);
+    if (!problem.empty()) return "number " + std::to_string(i) + ": " + problem;
+  }
+  return {};
+}
+
+void check_alike(const Values& actual, const Values& expected, double tolerance) {
+  testing::check_no_problem(__FILE__, __LINE__, "reals", first_mismatch(actual.reals, expected.reals, tolerance));
+  testing::check_no_problem(__FILE__, __LINE__, "wholes", first_mismatch(actual.wholes, expected.wholes, 0));
+}
+
+double tolerance_of(DType dtype) { return dtype == DType::f64 ? 1e-10 : 1e-5; }
+
+void check_compiled_against_eager(const Family& family) {
+  const std::uint64_t count =
+      default_device() == Device::cpu ? family.programs_on_cpu : std::min(family.programs_on_cpu, kProgramsOnGpu);
+  std::uint64_t replayed = 0;
+  for (std::uint64_t seed = family.first_seed; seed < family.first_seed + count; ++seed) {
+    const Program program{seed, seed % 2 == 0 ? DType::f64 : DType::f32, family.percent_effects};
+    const Shape& shape = family.shape_of(seed);
+    CAPTURE(seed);
+    CAPTURE(shape);
+    const auto step = compile(program);
+    check_alike(observe(program, shape, step), observe(program, shape, program), tolerance_of(program.dtype));
+    replayed += step.stats().replayed;
+  }
+  CHECK(replayed > count * kCalls / 2);
 }
 
 }  // namespace
 
-DEVICE_TEST("random programs give the same results compiled and eager") {
-  std::int64_t replayed = 0;
-  for (unsigned seed = 0; seed < kPrograms; ++seed) {
-    CAPTURE(seed);
-    const auto step = compile(run_program);
-    CHECK_CLOSE(observe(seed, step), observe(seed, run_program));
-    replayed += step.stats().replayed;
+DEVICE_TEST("random programs match eager: aliased squares") { check_compiled_against_eager(aliased_squares()); }
+DEVICE_TEST("random programs match eager: matrices") { check_compiled_against_eager(matrices()); }
+DEVICE_TEST("random programs match eager: large matrices") { check_compiled_against_eager(large_matrices()); }
+DEVICE_TEST("random programs match eager: images") { check_compiled_against_eager(images()); }
+DEVICE_TEST("random programs match eager: large images") { check_compiled_against_eager(large_images()); }
+DEVICE_TEST("random programs match eager: aliased images") { check_compiled_against_eager(aliased_images()); }
+
+// If this fails, the generator is at fault, and a mismatch above may be no more than rounding.
+TEST_CASE("random programs lose less to f32's rounding than a quarter of their tolerance") {
+  const testing::DeviceScope scope{Device::cpu};
+  for (const Family& family :
+       {aliased_squares(), matrices(), large_matrices(), images(), large_images(), aliased_images()}) {
+    for (std::uint64_t seed = family.first_seed + 1; seed < family.first_seed + family.programs_on_cpu; seed += 2) {
+      CAPTURE(seed);
+      const Program coarse{seed, DType::f32, family.percent_effects}, fine{seed, DType::f64, family.percent_effects};
+      const Shape& shape = family.shape_of(seed);
+      check_alike(observe(coarse, shape, coarse), observe(fine, shape, fine), tolerance_of(DType::f32) / 4);
+    }
   }
-  CHECK(replayed > kPrograms * kCalls / 2);
 }
