@@ -47,6 +47,8 @@ class Runner {
     }
   }
 
+  [[nodiscard]] Profile profile() const { return compiled_.profile(); }
+
   [[nodiscard]] std::optional<double> age_at_first_replay() const { return age_at_first_replay_; }
 
   /// For an inference, the mean logit.
@@ -111,6 +113,12 @@ std::string measure(const Workload& workload, const examples::Compute& compute, 
   result["loss"] = rounded(runner.finite_loss(), 4);
   result["gpu"] = on_gpu ? Json(device_name(Device::cuda)) : Json(nullptr);
   return result.dump();
+}
+
+Profile profile(const Workload& workload, const examples::Compute& compute) {
+  Runner runner{workload, {.precision = compute.precision, .eager = false}};
+  runner.run(kLeastSteps);
+  return runner.profile();
 }
 
 std::string run_untimed(const Workload& workload, const examples::Compute& compute, std::int64_t steps) {

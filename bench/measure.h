@@ -16,4 +16,7 @@ std::string measure(const Workload& workload, const examples::Compute& compute, 
 /// Runs just `steps` steps, for a profiler to watch.
 std::string run_untimed(const Workload& workload, const examples::Compute& compute, std::int64_t steps);
 
+/// The kernels of one compiled step.
+Profile profile(const Workload& workload, const examples::Compute& compute);
+
 }  // namespace reel::bench

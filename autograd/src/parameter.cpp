@@ -31,6 +31,7 @@ Parameter Parameter::sharing(const Tensor& value) {
   if (!is_dense(value.spec())) {
     fail("Parameter::sharing: the value {} has strides {}, but must be dense", value.shape(), value.strides());
   }
+  parameter.impl()->storage->mark_as_model_state();
   parameter.alive_ = std::make_shared<char>();
   parameter.set_trainable(true);
   return parameter;

@@ -1,5 +1,6 @@
 #include <reel/core/shape.h>
 #include <reel/internal/fail.h>
+#include <reel/internal/tensor_impl.h>
 #include <reel/nn/state.h>
 
 #include <algorithm>
@@ -12,6 +13,7 @@ Buffer Buffer::sharing(const Tensor& value) {
   if (!value.defined()) fail("Buffer: the tensor is undefined");
   Buffer buffer;
   static_cast<Tensor&>(buffer) = detach(value);
+  buffer.impl()->storage->mark_as_model_state();
   return buffer;
 }
 

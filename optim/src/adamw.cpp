@@ -28,6 +28,7 @@ const expr::Formula& adamw_update() {
 struct AdamWStep {
   static constexpr std::size_t kShared = 6;
 
+  static constexpr bool kIsShorthand = true;
   static const char* name() { return "adamw"; }
   static ResultSpecs infer(Inputs /*inputs*/) { return {}; }
 

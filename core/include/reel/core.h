@@ -23,6 +23,7 @@
 #include <reel/core/pad.h>
 #include <reel/core/pointwise.h>
 #include <reel/core/pooling.h>
+#include <reel/core/profile.h>
 #include <reel/core/random.h>
 #include <reel/core/rearrange.h>
 #include <reel/core/recurrent.h>

@@ -2,9 +2,11 @@
 
 #include <reel/internal/fail.h>
 
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 
+#include "cpu/graph.h"
 #include "cpu/kernels.h"
 #include "ops/generate.h"
 #include "ops/map.h"
@@ -21,27 +23,6 @@ void* acquire(std::int64_t bytes) {
   void* memory = nullptr;
   return posix_memalign(&memory, CachingAllocator::kAlignment, bytes) == 0 ? memory : nullptr;
 }
-
-/// The CPU replays a plan just as the GPU does, transfers and all, so that CI covers the planner.
-class LoopGraph final : public Graph {
- public:
-  explicit LoopGraph(std::function<void()> launches) : launches_(std::move(launches)) {}
-
-  void launch(std::span<const Transfer> before, std::span<const Transfer> after) override {
-    perform(before);
-    launches_();
-    perform(after);
-  }
-
- private:
-  static void perform(std::span<const Transfer> transfers) {
-    for (const auto& [to, from, value] : transfers) {
-      std::memcpy(to, from != nullptr ? from : &value, from != nullptr ? value : sizeof(value));
-    }
-  }
-
-  std::function<void()> launches_;
-};
 
 KernelPtr skipped_after_fault(KernelPtr kernel) {
   const Kernel& inner = *kernel;
@@ -73,8 +54,16 @@ class CpuBackend final : public Backend {
     return nullptr;
   }
 
-  std::unique_ptr<Graph> capture(std::function<void()> launches) override {
-    return std::make_unique<LoopGraph>(std::move(launches));
+  std::unique_ptr<Graph> capture(std::vector<Task> tasks) override { return loop_graph(std::move(tasks)); }
+
+  std::vector<double> time(std::span<const Task> tasks) override {
+    std::vector<double> seconds;
+    for (const Task& task : tasks) {
+      const auto start = std::chrono::steady_clock::now();
+      task.launch();
+      seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
+    return seconds;
   }
 
   void upload(void* to, const void* from, std::int64_t bytes) override { std::memcpy(to, from, bytes); }

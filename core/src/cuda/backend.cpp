@@ -9,9 +9,12 @@
 #include "cuda/cudnn/library.h"
 #include "cuda/generated/kernel.h"
 #include "cuda/graph.h"
+#include "cuda/jit.h"
+#include "cuda/timing.h"
 #include "cuda/tuner.h"
 #include "ops/ctc.h"
 #include "ops/matmul.h"
+#include "runtime/environment.h"
 
 namespace reel::cuda {
 namespace {
@@ -67,8 +70,20 @@ class CudaBackend final : public Backend {
                          {{"cudnn", [&] { return vendor; }}, {"reel", [&] { return own; }, handicap}}, effort);
   }
 
+  void anticipate(std::span<const Instruction* const> instructions) override {
+    std::set<std::string> sources;
+    for (const Instruction* instruction : instructions) {
+      const GeneratedKernelPtr kernel = generate_kernel(*instruction);
+      if (kernel != nullptr && kernel->least_architecture() <= context_.architecture())
+        sources.insert(kernel->source());
+    }
+    compile_together(sources);
+  }
+
   std::unique_lock<std::recursive_mutex> lock_queue() override { return context_.lock(); }
-  std::unique_ptr<Graph> capture(std::function<void()> launches) override { return capture_graph(launches); }
+  std::unique_ptr<Graph> capture(std::vector<Task> tasks) override { return capture_graph(tasks); }
+  std::vector<double> time(std::span<const Task> tasks) override { return time_tasks(tasks); }
+  std::optional<Peaks> peaks(DType dtype) override { return peaks_for(dtype); }
 
   // The host's memory is pageable, so CUDA has read all of it by the time this returns.
   void upload(void* to, const void* from, std::int64_t bytes) override {

@@ -40,6 +40,7 @@ Context::Context() {
   check(cudaGetDeviceProperties(&properties, 0), "cudaGetDeviceProperties");
   name_ = properties.name;
   architecture_ = 10 * properties.major + properties.minor;
+  multiprocessors_ = properties.multiProcessorCount;
 
   if (const cudaError_t status = cudaSetDevice(0); status != cudaSuccess) {
     fail("cuda: {} cannot be used: {}. Set REEL_DEVICE=cpu to run without it", name_, cudaGetErrorString(status));

@@ -59,12 +59,14 @@ class Context {
   [[nodiscard]] const std::string& name() const { return name_; }
   /// The compute capability, as in 90.
   [[nodiscard]] int architecture() const { return architecture_; }
+  [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
 
   /// Guards launches and the libraries' handles.
   std::unique_lock<std::recursive_mutex> lock() { return std::unique_lock(mutex_); }
   /// Where launches go: the queue, or a graph that is being captured. Needs the lock.
   [[nodiscard]] cudaStream_t stream() const { return capturing_ ? capture_stream_ : queue_; }
   [[nodiscard]] cudaStream_t queue() const { return queue_; }
+  [[nodiscard]] bool is_capturing() const { return capturing_; }
 
   /// The graph of what `launches` launches, none of which runs.
   OwnedGraph capture(const std::function<void()>& launches);
@@ -80,6 +82,7 @@ class Context {
 
   std::string name_;
   int architecture_ = 0;
+  int multiprocessors_ = 0;
   std::recursive_mutex mutex_;
   cudaStream_t queue_ = nullptr;
   cudaStream_t capture_stream_ = nullptr;

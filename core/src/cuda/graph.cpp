@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nvtx3/nvtx3.hpp>
 
 #include "cuda/context.h"
 #include "cuda/generated/kernel.h"
@@ -12,6 +13,59 @@ namespace reel::cuda {
 namespace {
 
 constexpr const char* kTransferEntry = "reel_transfer";
+
+using Nodes = std::vector<cudaGraphNode_t>;
+
+/// The nodes that the next launch of the capture would wait for.
+Nodes frontier() {
+  cudaStreamCaptureStatus status{};
+  const cudaGraphNode_t* nodes = nullptr;
+  const cudaGraphEdgeData* edges = nullptr;
+  std::size_t count = 0;
+#if CUDART_VERSION >= 13000
+  const auto capture_info = cudaStreamGetCaptureInfo;
+#else
+  const auto capture_info = cudaStreamGetCaptureInfo_v3;
+#endif
+  check(capture_info(Context::get().stream(), &status, nullptr, nullptr, &nodes, &edges, &count),
+        "cudaStreamGetCaptureInfo");
+  return {nodes, nodes + count};
+}
+
+void set_frontier(Nodes nodes) {
+  std::ranges::sort(nodes);
+  nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
+#if CUDART_VERSION >= 13000
+  const auto update = cudaStreamUpdateCaptureDependencies;
+#else
+  const auto update = cudaStreamUpdateCaptureDependencies_v2;
+#endif
+  check(update(Context::get().stream(), nodes.data(), nullptr, nodes.size(), cudaStreamSetCaptureDependencies),
+        "cudaStreamUpdateCaptureDependencies");
+}
+
+/// All on one stream, whose dependencies are set for each task, so that no library has to know of the branches.
+void capture_tasks(std::span<const Task> tasks) {
+  const Nodes start = frontier();
+  std::vector<Nodes> ends;
+  std::vector<bool> is_awaited(tasks.size());
+  for (const Task& task : tasks) {
+    Nodes before = task.after.empty() ? start : Nodes{};
+    for (const std::size_t earlier : task.after) {
+      before.insert(before.end(), ends[earlier].begin(), ends[earlier].end());
+      is_awaited[earlier] = true;
+    }
+    set_frontier(before);
+    const nvtx3::scoped_range range(task.name.c_str());
+    task.launch();
+    ends.push_back(frontier());
+  }
+  Nodes last = tasks.empty() ? start : Nodes{};
+  for (std::size_t task = 0; task < tasks.size(); ++task) {
+    if (!is_awaited[task]) last.insert(last.end(), ends[task].begin(), ends[task].end());
+  }
+  set_frontier(last);
+}
 
 /// As many transfers as one launch takes. They are the kernel's parameter, which CUDA copies when it is launched, so
 /// a batch that is in flight is never overwritten.
@@ -60,17 +114,7 @@ class TransferNode {
  public:
   void capture() {
     installed_.launch();
-    cudaStreamCaptureStatus status{};
-    const cudaGraphNode_t* last = nullptr;
-    std::size_t count = 0;
-#if CUDART_VERSION >= 13000
-    const auto capture_info = cudaStreamGetCaptureInfo;
-#else
-    const auto capture_info = cudaStreamGetCaptureInfo_v3;
-#endif
-    check(capture_info(Context::get().stream(), &status, nullptr, nullptr, &last, nullptr, &count),
-          "cudaStreamGetCaptureInfo");
-    node_ = *last;
+    node_ = frontier()[0];
   }
 
   /// Takes what fits from `transfers`.
@@ -88,12 +132,12 @@ class TransferNode {
 
 class CudaGraph final : public Graph {
  public:
-  explicit CudaGraph(const std::function<void()>& launches) {
+  explicit CudaGraph(std::span<const Task> tasks) {
     const auto lock = Context::get().lock();
     TransferBatch::kernel();
     graph_ = Context::get().capture([&] {
       first_.capture();
-      launches();
+      capture_tasks(tasks);
       last_.capture();
     });
     executable_ = instantiate(graph_);
@@ -101,6 +145,7 @@ class CudaGraph final : public Graph {
 
   void launch(std::span<const Transfer> before, std::span<const Transfer> after) override {
     const auto lock = Context::get().lock();
+    const nvtx3::scoped_range range("reel plan");
     first_.take(before, executable_.get());
     last_.take(after, executable_.get());
     while (!before.empty()) TransferBatch(before).launch();
@@ -123,8 +168,6 @@ const std::string& transfer_source() {
   return kSource;
 }
 
-std::unique_ptr<Graph> capture_graph(const std::function<void()>& launches) {
-  return std::make_unique<CudaGraph>(launches);
-}
+std::unique_ptr<Graph> capture_graph(std::span<const Task> tasks) { return std::make_unique<CudaGraph>(tasks); }
 
 }  // namespace reel::cuda

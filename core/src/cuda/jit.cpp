@@ -2,13 +2,17 @@
 
 #include <fmt/format.h>
 #include <nvrtc.h>
+#include <omp.h>
 #include <reel/internal/fail.h>
 
+#include <atomic>
+#include <future>
 #include <unordered_map>
 #include <vector>
 
 #include "cuda/context.h"
 #include "runtime/disk_cache.h"
+#include "runtime/environment.h"
 
 namespace reel::cuda {
 namespace {
@@ -59,6 +63,17 @@ std::string run_nvrtc(const std::string& source, std::span<const char* const> op
   return code;
 }
 
+struct Library {
+  std::string code;
+  cudaLibrary_t handle = nullptr;
+};
+
+/// By source, under the context's lock. Sizes are not part of the source, so there are few, and they stay loaded.
+std::unordered_map<std::string, Library>& libraries() {
+  static auto* const kLibraries = new std::unordered_map<std::string, Library>;
+  return *kLibraries;
+}
+
 }  // namespace
 
 std::string compile_source(const std::string& source, int architecture) {
@@ -71,18 +86,28 @@ std::string compile_source(const std::string& source, int architecture) {
   return code;
 }
 
-cudaKernel_t load_kernel(const std::string& source, const std::string& entry) {
-  // Sizes are not part of the source, so a program has few of these, and they stay loaded.
-  struct Library {
-    std::string code;
-    cudaLibrary_t handle = nullptr;
-  };
-  static auto* const kLibraries = new std::unordered_map<std::string, Library>;
-
+void compile_together(const std::set<std::string>& sources) {
   const auto lock = Context::get().lock();
-  Library& library = (*kLibraries)[source];
+  std::vector<std::pair<const std::string*, Library*>> jobs;
+  for (const std::string& source : sources) {
+    if (Library& library = libraries()[source]; library.code.empty()) jobs.emplace_back(&source, &library);
+  }
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&, architecture = Context::get().architecture()] {
+    for (std::size_t job = next++; job < jobs.size(); job = next++) {
+      jobs[job].second->code = compile_source(*jobs[job].first, architecture);
+    }
+  };
+  std::vector<std::future<void>> workers(std::min<std::size_t>(jobs.size(), omp_get_num_procs()));
+  for (std::future<void>& worker : workers) worker = std::async(work);
+  for (std::future<void>& worker : workers) worker.get();
+}
+
+cudaKernel_t load_kernel(const std::string& source, const std::string& entry) {
+  const auto lock = Context::get().lock();
+  Library& library = libraries()[source];
   if (library.handle == nullptr) {
-    library.code = compile_source(source, Context::get().architecture());
+    if (library.code.empty()) library.code = compile_source(source, Context::get().architecture());
     check(cudaLibraryLoadData(&library.handle, library.code.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
           "cudaLibraryLoadData");
   }
@@ -93,7 +118,13 @@ cudaKernel_t load_kernel(const std::string& source, const std::string& entry) {
 
 void launch(cudaKernel_t kernel, dim3 grid, dim3 block, const void* parameters) {
   void* argument = const_cast<void*>(parameters);
-  check(cudaLaunchKernel(kernel, grid, block, &argument, 0, Context::get().stream()), "cudaLaunchKernel");
+  // In a graph it may be set up while the kernel before it still runs, since it starts by waiting for that one.
+  const Context& context = Context::get();
+  cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization, .pad = {}, .val = {}};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const bool starts_early = context.is_capturing() && context.architecture() >= 90 && knob("X_PDL", 1);
+  const cudaLaunchConfig_t configuration{grid, block, 0, context.stream(), &early, starts_early ? 1U : 0U};
+  check(cudaLaunchKernelExC(&configuration, kernel, &argument), "cudaLaunchKernel");
 }
 
 }  // namespace reel::cuda

@@ -2,6 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <set>
 #include <span>
 #include <string>
 
@@ -16,6 +17,9 @@ std::span<const EmbeddedHeader> embedded_headers();
 
 /// Machine code for `source`, from the disk cache or from NVRTC. It needs no GPU.
 std::string compile_source(const std::string& source, int architecture);
+
+/// Compiles those of `sources` that are new to this process, on all cores, ready for `load_kernel`.
+void compile_together(const std::set<std::string>& sources);
 
 /// The `extern "C"` kernel `entry` of `source`, which is compiled and loaded once in a process.
 cudaKernel_t load_kernel(const std::string& source, const std::string& entry);

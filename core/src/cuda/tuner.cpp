@@ -11,9 +11,9 @@
 #include <list>
 
 #include "cuda/context.h"
+#include "cuda/timing.h"
 #include "ops/map.h"
 #include "runtime/disk_cache.h"
-#include "runtime/environment.h"
 
 namespace reel::cuda {
 namespace {
@@ -41,19 +41,12 @@ class Scratch {
 };
 
 float milliseconds_of(const std::function<void()>& launches) {
-  std::array<Owned<cudaEvent_t, cudaEventDestroy>, 2> events;
-  for (auto& event : events) {
-    cudaEvent_t created = nullptr;
-    check(cudaEventCreate(&created), "cudaEventCreate");
-    event.reset(created);
-  }
-  check(cudaEventRecord(events[0].get(), Context::get().queue()), "cudaEventRecord");
+  const Event start;
+  const Event end;
+  start.record();
   launches();
-  check(cudaEventRecord(events[1].get(), Context::get().queue()), "cudaEventRecord");
-  check(cudaEventSynchronize(events[1].get()), "cudaEventSynchronize");
-  float milliseconds = 0;
-  check(cudaEventElapsedTime(&milliseconds, events[0].get(), events[1].get()), "cudaEventElapsedTime");
-  return milliseconds;
+  end.record();
+  return end.milliseconds_since(start);
 }
 
 /// Timed inside a graph, where the host's launch cost cannot hide the differences between short kernels.
@@ -126,8 +119,6 @@ std::string cache_key(const Instruction& instruction, std::string_view contest) 
 }
 
 bool chooses_by_timing() { return is_autotuning() && !is_deterministic(); }
-
-bool uses_only_vendor_kernels() { return environment("REEL_KERNELS") == "vendor"; }
 
 KernelPtr choose_kernel(const Instruction& instruction, std::string_view contest,
                         const std::vector<Candidate>& candidates, Effort effort) {

@@ -25,9 +25,6 @@ std::string cache_key(const Instruction& instruction, std::string_view contest);
 /// Whether the settings let the clock decide between kernels.
 bool chooses_by_timing();
 
-/// Whether the user has ruled out Reel's kernels wherever a library has one.
-bool uses_only_vendor_kernels();
-
 /// One of `candidates`, which are listed best guess first, or null if none applies. A winner is remembered on disk
 /// under `contest`, which should name the library and its version.
 KernelPtr choose_kernel(const Instruction& instruction, std::string_view contest,

@@ -1,6 +1,7 @@
 #include <reel/internal/formula.h>
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -52,6 +53,39 @@ bool Formula::reads(std::size_t variable) const {
     return std::find(line.arguments.begin(), end, variable) != end;
   };
   return std::ranges::any_of(lines_, is_argument) || std::ranges::count(result_lines_, variable) > 0;
+}
+
+std::vector<Expr> Formula::applied_to(std::span<const Expr> arguments) const {
+  std::vector<Expr> values(arguments.begin(), arguments.end());
+  for (const Line& line : std::span(lines_).subspan(arity())) {
+    const auto argument = [&](std::size_t i) {
+      return i < arity_of(line.primitive) ? values[line.arguments[i]] : Expr();
+    };
+    values.push_back(line.primitive == Primitive::constant
+                         ? Expr(line.constant)
+                         : Expr(line.primitive, argument(0), argument(1), argument(2)));
+  }
+  std::vector<Expr> results;
+  results.reserve(result_lines_.size());
+  for (const std::size_t line : result_lines_) results.push_back(values[line]);
+  return results;
+}
+
+const Formula& interned(const Traits& traits, std::vector<Expr> variables, std::vector<Expr> results) {
+  struct Known {
+    std::mutex mutex;
+    std::map<std::pair<std::string, std::vector<std::size_t>>, std::unique_ptr<Formula>> formulas;
+  };
+  static auto* const kKnown = new Known;
+  auto formula = std::make_unique<Formula>(traits, std::move(variables), std::move(results));
+  std::vector<std::size_t> structure{static_cast<std::size_t>(traits.typing), formula->lines().size()};
+  for (const auto& [primitive, arguments, constant] : formula->lines()) {
+    structure.insert(structure.end(), {static_cast<std::size_t>(primitive), arguments[0], arguments[1], arguments[2],
+                                       std::bit_cast<std::size_t>(constant)});
+  }
+  structure.insert(structure.end(), formula->result_lines().begin(), formula->result_lines().end());
+  const std::scoped_lock lock(kKnown->mutex);
+  return *kKnown->formulas.try_emplace({traits.name, structure}, std::move(formula)).first->second;
 }
 
 }  // namespace reel::expr

@@ -13,7 +13,9 @@
 #include <mutex>
 
 #include "ops/generate.h"
+#include "plan/recorder.h"
 #include "runtime/backend.h"
+#include "runtime/environment.h"
 
 namespace reel {
 
@@ -109,7 +111,9 @@ Tensor dropout(const Tensor& x, double p, bool training) {
   if (p == 1) return x * 0;
 
   const Tensor dense = aligned_like(x, x.spec());
-  VendorDropout* vendor = backend(x.device()).vendor_dropout();
+  // A plan can fuse the seeded form with its neighbours.
+  const bool is_planned = plan::Recorder::active() != nullptr && !uses_only_vendor_kernels();
+  VendorDropout* vendor = is_planned ? nullptr : backend(x.device()).vendor_dropout();
   if (const auto reserve = vendor != nullptr ? vendor->reserve_bytes(x.spec()) : std::nullopt) {
     return apply(ops::Dropout{p, *reserve}, {&dense, 1}, std::array{ops::random_state(x.device())})[0];
   }

@@ -8,11 +8,11 @@
 namespace reel {
 
 Results ops::ForEach::decompose(Inputs inputs, Inputs targets) const {
-  for (std::size_t row = 0; row < row_count(targets.size()); ++row) {
+  for (std::size_t row = 0; row < row_count(inputs.size(), targets.size()); ++row) {
     const std::vector<Tensor> variables = variables_of_row(row, inputs, targets);
     std::vector<Tensor> written(variables.end() - targets_per_row, variables.end());
-    if (has_flag) written.push_back(empty_like(written[0], {.dtype = DType::boolean}));
-    apply(Map{formula, DimOrder::row_major(), DType::f32, false, false, true}, variables, written);
+    if (has_flag) written.push_back(empty_like(variables.back(), {.dtype = DType::boolean}));
+    apply(Map::in_place_of(*formula), variables, written);
     if (has_flag) targets.back().add_(any(written.back()));
   }
   return {};

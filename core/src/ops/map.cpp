@@ -174,7 +174,7 @@ void map_into(const expr::Formula& formula, Inputs inputs, Inputs targets) {
       if (ops::interferes(*source.impl(), *target.impl())) source = source.clone();
     }
   }
-  apply(ops::Map{&formula, DimOrder::row_major(), DType::f32, false, false, true}, sources, targets);
+  apply(ops::Map::in_place_of(formula), sources, targets);
 }
 
 }  // namespace reel

@@ -16,6 +16,10 @@ struct Map {
   bool in_place;
   VendorActivation activation{};
 
+  static Map in_place_of(const expr::Formula& formula) {
+    return {&formula, DimOrder::row_major(), DType::f32, false, false, true};
+  }
+
   [[nodiscard]] const char* name() const { return formula->traits().name; }
   [[nodiscard]] Precision precision() const { return formula->traits().precision; }
   [[nodiscard]] ResultSpecs infer(Inputs inputs) const;
@@ -45,8 +49,8 @@ struct ForEach {
     for (const T& target : targets.subspan(row * targets_per_row, targets_per_row)) variables.push_back(target);
     return variables;
   }
-  [[nodiscard]] std::size_t row_count(std::size_t targets) const {
-    return (targets - (has_flag ? 1 : 0)) / targets_per_row;
+  [[nodiscard]] std::size_t row_count(std::size_t inputs, std::size_t targets) const {
+    return (inputs - shared + targets - (has_flag ? 1 : 0)) / (sources_per_row + targets_per_row);
   }
 };
 

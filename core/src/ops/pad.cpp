@@ -18,6 +18,7 @@ struct Pad {
 
   std::array<Placement, kMaxDims> placements{kUnused, kUnused, kUnused};
 
+  static constexpr bool kIsShorthand = true;
   static const char* name() { return "pad"; }
 
   [[nodiscard]] std::span<const Placement> used() const {

@@ -14,13 +14,6 @@ namespace reel {
 namespace ops {
 namespace {
 
-/// Not counting those that repeat through a stride of zero.
-std::int64_t distinct_elements(const TensorSpec& spec) {
-  std::int64_t count = 1;
-  for (std::size_t dim = 0; dim < spec.shape.size(); ++dim) count *= spec.strides[dim] == 0 ? 1 : spec.shape[dim];
-  return count;
-}
-
 /// The type in which the results of `formula` are reduced to `dtype`.
 DType term_type(const expr::Formula& formula, Inputs inputs, DType dtype) {
   const DType both = promote(result_type(formula, inputs), dtype);
@@ -74,9 +67,20 @@ Results Reduce::decompose(Inputs inputs, Inputs /*targets*/) const {
       dense_spec(shape, term_type(*formula, inputs, dtype), device_of(inputs), inherited_order(inputs, shape));
   Results results;
   for (std::size_t i = 0; i < formula->result_lines().size(); ++i) results.push_back(new_tensor(spec));
-  apply(Map{formula, DimOrder::row_major(), spec.dtype, false, false, true}, inputs, results);
+  apply(Map::in_place_of(*formula), inputs, results);
   for (Tensor& terms : results) terms = call(Reduce{reducer, dims, keepdim, dtype}, terms);
   return results;
+}
+
+std::pair<DType, DType> working_types(const Instruction& instruction) {
+  const Reduce& op = *instruction.op.as<Reduce>();
+  if (op.formula == nullptr) {
+    const DType both = promote(instruction.operands[0].dtype, op.dtype);
+    const DType type = is_floating(both) ? widened(both) : DType::i64;
+    return {type, type};
+  }
+  const DType terms = compute_type(*op.formula, instruction.inputs(), instruction.outputs());
+  return {terms, is_floating(op.dtype) ? widened(promote(terms, op.dtype)) : DType::i64};
 }
 
 ReduceWalk::ReduceWalk(const Instruction& instruction) {

@@ -56,6 +56,9 @@ SumOver undoing_broadcast(const Shape& shape, const Shape& broadcast, std::optio
 /// The default type of a sum of `dtype`. Reducing straight into f32 spares autocast a pass over the input.
 DType summed_type(DType dtype);
 
+/// The type that a reduction's terms are computed in, and the one that they are reduced in.
+std::pair<DType, DType> working_types(const Instruction& instruction);
+
 /// The loops of a reduction.
 struct ReduceWalk {
   /// Over the results. The operands are the inputs, and then one that stands for every result.

@@ -125,7 +125,7 @@ class DecomposedKernel final : public Kernel {
     }
     std::vector<Argument> numbers = expansion_.numbers;
     for (const auto& link : expansion_.forwarded_numbers) numbers[link.slot] = arguments[link.operand];
-    schedule_.launch(origins, numbers, workspace);
+    schedule_.launch({std::move(origins), std::move(numbers), workspace});
   }
 
   Expansion expansion_;
@@ -139,5 +139,36 @@ KernelPtr prepare_decomposition(const Instruction& instruction, Effort effort) {
 }
 
 Program decomposed(const Instruction& instruction) { return expand(instruction).program; }
+
+std::vector<Instruction> decomposed_into(Program& program, const Instruction& instruction) {
+  Expansion expansion = expand(instruction);
+  struct Place {
+    std::size_t slot = SIZE_MAX;
+    std::int64_t shift = 0;
+  };
+  std::vector<Place> buffers(expansion.program.buffers.size());
+  for (const auto& link : expansion.buffers) {
+    const Access& whole = instruction.operands[link.operand];
+    buffers[link.slot] = {whole.slot, whole.offset - link.offset};
+  }
+  std::vector<Place> numbers(expansion.numbers.size());
+  for (const auto& link : expansion.forwarded_numbers)
+    numbers[link.slot].slot = instruction.operands[link.operand].slot;
+
+  for (Instruction& part : expansion.program.instructions) {
+    for (Access& operand : part.operands) {
+      Place& place = (operand.is_number ? numbers : buffers)[operand.slot];
+      if (place.slot == SIZE_MAX && operand.is_number) {
+        place.slot = program.number_count + program.constants.size();
+        program.constants.push_back(expansion.numbers[operand.slot].bits);
+      } else if (place.slot == SIZE_MAX) {
+        place.slot = program.add_temporary(operand).slot;
+      }
+      operand.slot = place.slot;
+      operand.offset += place.shift;
+    }
+  }
+  return std::move(expansion.program.instructions);
+}
 
 }  // namespace reel::plan

@@ -12,4 +12,7 @@ KernelPtr prepare_decomposition(const Instruction& instruction, Effort effort);
 /// The smaller ops that `instruction` is made of.
 Program decomposed(const Instruction& instruction);
 
+/// The same as a part of `program`, to which it adds the temporaries and constants that they need.
+std::vector<Instruction> decomposed_into(Program& program, const Instruction& instruction);
+
 }  // namespace reel::plan

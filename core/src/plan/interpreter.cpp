@@ -18,6 +18,7 @@ void run(const Instruction& instruction, const Recording& recording) {
     }
   }
   execute(instruction, arguments);
+  for (const Access& output : instruction.outputs()) recording.bindings()[output.slot].storage->note_change();
 }
 
 }  // namespace
@@ -28,6 +29,7 @@ void interpret(const Recording& recording) {
 
   std::size_t index = 0;
   try {
+    anticipate(program.instructions, Effort::quick);
     for (; index < program.instructions.size(); ++index) {
       run(program.instructions[index], recording);
       for (const Access& operand : program.instructions[index].operands) {

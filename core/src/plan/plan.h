@@ -1,9 +1,12 @@
 #pragma once
 
+#include <reel/core/profile.h>
+
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "plan/kept_sources.h"
 #include "plan/recording.h"
 #include "plan/schedule.h"
 #include "runtime/backend.h"
@@ -15,9 +18,12 @@ class SharedArena {
  public:
   /// At least `bytes`. It moves when it has to grow.
   std::byte* reserve(Device device, std::int64_t bytes);
+  /// Notes whose values it holds from now on, and returns whether they were there already. No plan has the id 0.
+  bool pass_to(Device device, std::uint64_t plan);
 
  private:
   std::array<std::optional<Storage>, 2> storages_;
+  std::array<std::uint64_t, 2> users_{};
 };
 
 /// Replays one recording as a graph, on any tensors and numbers. It owns none of the user's tensors.
@@ -31,8 +37,10 @@ class Plan {
   /// `earlier_storages` are the ids of the storages that this recording was bound to the last time it was seen.
   Plan(const Recording& recording, const std::vector<std::uint64_t>& earlier_storages);
 
-  /// If it throws `OutOfMemory`, nothing has run.
-  void replay(const Recording& recording, SharedArena& arena);
+  /// If it throws `OutOfMemory`, nothing has run. With a `profile`, it adds the time of each kernel.
+  void replay(const Recording& recording, SharedArena& arena, Profile* profile);
+
+  [[nodiscard]] const std::shared_ptr<const std::string>& text() const { return text_; }
 
  private:
   /// A buffer that is not a temporary.
@@ -47,16 +55,24 @@ class Plan {
 
   Plan(const Program& program, const Recording& recording, const std::vector<std::uint64_t>& earlier_storages);
 
+  void describe(const Program& program);
   [[nodiscard]] bool may_stage(const Port& port) const;
   void note_moves(const Recording& recording);
   void place_staged_ports();
-  void launch_without_graph(const Recording& recording, std::byte* arena) const;
-  void capture();
+  /// The recording's own tensors and numbers, for launches outside the graph.
+  [[nodiscard]] Addresses direct_addresses(const Recording& recording, std::byte* arena) const;
+  void launch(const Recording& recording, SharedArena& arena, Profile* profile);
+  void capture(const Recording& recording);
   void list_transfers(const Recording& recording);
 
+  std::uint64_t id_ = next_id();
   Device device_;
   std::size_t buffer_count_;
+  std::vector<std::int64_t> constants_;
   Schedule schedule_;
+  KeptSources kept_sources_;
+  std::vector<Profile::Kernel> work_;
+  std::shared_ptr<const std::string> text_;
   std::vector<Port> ports_;
   std::int64_t arena_bytes_ = 0;
   std::byte* arena_ = nullptr;

@@ -5,6 +5,11 @@
 #include "plan/interpreter.h"
 
 namespace reel::plan {
+namespace {
+
+thread_local Profile* active_profile = nullptr;
+
+}  // namespace
 
 void PlanCache::run(const Recording& recording) {
   if (!try_replay(recording)) interpret(recording);
@@ -16,15 +21,18 @@ bool PlanCache::try_replay(const Recording& recording) {
   Entry& entry = entries_[recording.key().words()];
   if (entry.earlier_storages.empty()) {
     for (const auto& binding : recording.bindings()) entry.earlier_storages.push_back(binding.storage->id());
-    ++stats_.interpreted;
-    return false;
+    if (active_profile == nullptr) {
+      ++stats_.interpreted;
+      return false;
+    }
   }
   try {
     if (entry.plan == nullptr) {
       entry.plan = std::make_unique<Plan>(recording, entry.earlier_storages);
       ++stats_.planned;
     }
-    entry.plan->replay(recording, arena_);
+    entry.plan->replay(recording, arena_, active_profile);
+    if (last_plan_ != entry.plan->text()) last_plan_ = entry.plan->text();
   } catch (const OutOfMemory&) {
     // Op by op needs no single large block, and may still fit.
     ++stats_.interpreted;
@@ -39,4 +47,16 @@ CompileStats PlanCache::stats() const {
   return stats_;
 }
 
+std::string PlanCache::last_plan() const {
+  const std::scoped_lock lock(mutex_);
+  return last_plan_ != nullptr ? *last_plan_ : "";
+}
+
 }  // namespace reel::plan
+
+namespace reel::detail {
+
+ProfilingScope::ProfilingScope(Profile& profile) : outer_(std::exchange(plan::active_profile, &profile)) {}
+ProfilingScope::~ProfilingScope() { plan::active_profile = outer_; }
+
+}  // namespace reel::detail

@@ -16,6 +16,7 @@ class PlanCache {
   /// Runs a sealed recording.
   void run(const Recording& recording);
   [[nodiscard]] CompileStats stats() const;
+  [[nodiscard]] std::string last_plan() const;
 
  private:
   struct Entry {
@@ -31,6 +32,7 @@ class PlanCache {
   SharedArena arena_;
   LruCache<Entry> entries_{kCapacity};
   CompileStats stats_;
+  std::shared_ptr<const std::string> last_plan_;
 };
 
 }  // namespace reel::plan

@@ -13,9 +13,11 @@ struct Buffer {
     external,   ///< It existed before the program.
     result,     ///< The program makes it, and someone still holds a handle to it.
     temporary,  ///< The program makes it, and nobody else can see it.
+    kept,       ///< A temporary that lasts from one run to the next.
   };
 
   Role role = Role::external;
+  bool is_model_state = false;
   bool written = false;
   /// The bytes that the program may touch, counted from the buffer's origin, in whole vectors.
   std::int64_t begin = 0;
@@ -25,6 +27,7 @@ struct Buffer {
   std::size_t last_use = 0;
 
   [[nodiscard]] std::int64_t bytes() const { return end - begin; }
+  [[nodiscard]] bool is_in_arena() const { return role == Role::temporary || role == Role::kept; }
 };
 
 /// A recording without its tensors and numbers. The instructions run in order.
@@ -32,7 +35,24 @@ struct Program {
   Device device = Device::cpu;
   std::vector<Instruction> instructions;
   std::vector<Buffer> buffers;
+  /// Those of the recording. The slots after them are `constants`.
   std::size_t number_count = 0;
+  std::vector<std::int64_t> constants{};
+  /// Fills the kept buffers from a model's state. It runs first, unless they are up to date.
+  std::vector<Instruction> prologue{};
+  /// For each instruction, how many of the next ones may run beside it. Empty if none may.
+  std::vector<std::size_t> overlaps{};
+
+  /// Works out how each buffer is used, counting the prologue's instructions first.
+  void measure_buffers();
+
+  /// An operand that is all of a new buffer.
+  Access add_temporary(const TensorSpec& spec);
+  Access add_constant(Scalar value);
+
+  [[nodiscard]] bool is_temporary(const Access& operand) const {
+    return !operand.is_number && buffers[operand.slot].role == Buffer::Role::temporary;
+  }
 };
 
 }  // namespace reel::plan

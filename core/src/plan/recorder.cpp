@@ -64,6 +64,7 @@ namespace reel::detail {
 std::shared_ptr<plan::PlanCache> make_plan_cache() { return std::make_shared<plan::PlanCache>(); }
 
 CompileStats stats_of(const plan::PlanCache& cache) { return cache.stats(); }
+std::string last_plan_of(const plan::PlanCache& cache) { return cache.last_plan(); }
 
 RecordingScope::RecordingScope(plan::PlanCache& cache) {
   static const bool kAlwaysEager = environment_flag("REEL_EAGER");

@@ -1,9 +1,5 @@
 #include "plan/recording.h"
 
-#include <reel/internal/layout.h>
-
-#include <algorithm>
-
 namespace reel::plan {
 
 void Recording::start(Device device) {
@@ -60,11 +56,12 @@ void Recording::append_operand(const TensorImpl& tensor) {
 // Each binding ends the key with one word: its size if it is a result, and a negative mark otherwise.
 constexpr std::int64_t kExternalMark = -1;
 constexpr std::int64_t kTemporaryMark = -2;
+constexpr std::int64_t kModelStateMark = -3;
 
 void Recording::seal() {
   for (const Binding& binding : bindings_) {
     if (!binding.made_here) {
-      key_.write(kExternalMark);
+      key_.write(binding.storage->is_model_state() ? kModelStateMark : kExternalMark);
     } else {
       key_.write(binding.storage.use_count() > 1 ? binding.storage->bytes() : kTemporaryMark);
     }
@@ -75,28 +72,17 @@ Program Recording::program() const {
   Program program{.device = device_, .instructions = {}, .buffers = {}, .number_count = numbers_.size()};
   for (const std::int64_t mark : key_.words().last(bindings_.size())) {
     Buffer& buffer = program.buffers.emplace_back();
-    if (mark != kExternalMark) buffer.role = mark == kTemporaryMark ? Buffer::Role::temporary : Buffer::Role::result;
+    buffer.is_model_state = mark == kModelStateMark;
+    if (mark >= 0) buffer.role = Buffer::Role::result;
+    if (mark == kTemporaryMark) buffer.role = Buffer::Role::temporary;
   }
 
   std::size_t position = 1;  // Past the settings.
   program.instructions.reserve(op_count_);
   for (std::size_t index = 0; index < op_count_; ++index) {
-    const Instruction& instruction = program.instructions.emplace_back(key_.read_instruction(position, device_));
-    for (std::size_t i = 0; i < instruction.operands.size(); ++i) {
-      const Access& operand = instruction.operands[i];
-      if (operand.is_number) continue;
-      Buffer& buffer = program.buffers[operand.slot];
-      buffer.written |= i >= instruction.input_count;
-      buffer.first_use = std::min(buffer.first_use, index);
-      buffer.last_use = index;
-      if (span_bytes(operand) == 0) continue;
-      const std::int64_t begin = operand.offset & -kVectorBytes;
-      const std::int64_t end = (operand.offset + span_bytes(operand) + kVectorBytes - 1) & -kVectorBytes;
-      const bool untouched = buffer.bytes() == 0;
-      buffer.begin = untouched ? begin : std::min(buffer.begin, begin);
-      buffer.end = untouched ? end : std::max(buffer.end, end);
-    }
+    program.instructions.push_back(key_.read_instruction(position, device_));
   }
+  program.measure_buffers();
   return program;
 }
 

@@ -62,6 +62,7 @@ void run_now(const Op& op, Device device, Inputs inputs, Inputs targets, Inputs 
     }
   }
   execute(instruction, arguments);
+  for (const Tensor& target : targets) target.impl()->storage->note_change();
   if (device == Device::cpu) poll_errors(device);
 }
 

@@ -22,7 +22,23 @@ struct Transfer {
   friend bool operator==(const Transfer&, const Transfer&) = default;
 };
 
-/// A fixed sequence of launches on fixed addresses.
+/// One of the launches of a graph.
+struct Task {
+  std::string name;
+  std::function<void()> launch;
+  /// The earlier tasks that it waits for.
+  std::vector<std::size_t> after;
+  /// Whether the tasks that follow may start before it ends.
+  bool runs_aside = false;
+};
+
+/// The most that a device can move, and compute in its matrix units.
+struct Peaks {
+  double bytes_per_second;
+  double flops;
+};
+
+/// A fixed set of launches on fixed addresses.
 class Graph {
  public:
   virtual ~Graph() = default;
@@ -51,6 +67,8 @@ class Backend {
 
   /// Null if the back end has no kernel for this instruction, which is then decomposed.
   virtual KernelPtr prepare(const Instruction& instruction, Effort effort) = 0;
+  /// Says that these are about to be prepared, so that what takes long may be done for all at once.
+  virtual void anticipate(std::span<const Instruction* const> /*instructions*/) {}
   /// Whether `Effort` makes any difference.
   virtual bool tunes() = 0;
   virtual VendorDropout* vendor_dropout() { return nullptr; }
@@ -60,8 +78,11 @@ class Backend {
 
   /// To be held while launching kernels.
   virtual std::unique_lock<std::recursive_mutex> lock_queue() { return {}; }
-  /// The graph of what `launches` launches. The function is kept, and may be called at any later launch.
-  virtual std::unique_ptr<Graph> capture(std::function<void()> launches) = 0;
+  /// The tasks may be kept, and run at any later launch.
+  virtual std::unique_ptr<Graph> capture(std::vector<Task> tasks) = 0;
+  /// Runs the tasks one at a time, and returns the seconds that each took.
+  virtual std::vector<double> time(std::span<const Task> tasks) = 0;
+  virtual std::optional<Peaks> peaks(DType /*dtype*/) { return std::nullopt; }
 
   /// Both return when the host memory is no longer needed.
   virtual void upload(void* to, const void* from, std::int64_t bytes) = 0;

@@ -45,6 +45,11 @@ class KernelCache {
     return kernel;
   }
 
+  bool has(const Instruction& instruction, Effort effort) {
+    const std::scoped_lock lock(mutex_);
+    return entry_of(instruction, effort).kernel != nullptr;
+  }
+
  private:
   struct Entry {
     KernelPtr kernel;
@@ -69,6 +74,11 @@ class KernelCache {
   LruCache<Entry> entries_{kCachedKernels};
 };
 
+KernelCache& kernel_cache() {
+  static auto* const kCache = new KernelCache;  // Never destroyed: the libraries under its kernels may go first.
+  return *kCache;
+}
+
 }  // namespace
 
 void Kernel::launch(Arguments arguments, std::byte* workspace) const {
@@ -77,8 +87,16 @@ void Kernel::launch(Arguments arguments, std::byte* workspace) const {
 }
 
 KernelPtr kernel_for(const Instruction& instruction, Effort effort) {
-  static auto* const kCache = new KernelCache;  // Never destroyed: the libraries under its kernels may go first.
-  return kCache->find(instruction, backend(instruction.device).tunes() ? effort : Effort::tuned);
+  return kernel_cache().find(instruction, backend(instruction.device).tunes() ? effort : Effort::tuned);
+}
+
+void anticipate(std::span<const Instruction> instructions, Effort effort) {
+  if (instructions.size() < 2 || !backend(instructions[0].device).tunes()) return;
+  std::vector<const Instruction*> unknown;
+  for (const Instruction& instruction : instructions) {
+    if (!kernel_cache().has(instruction, effort)) unknown.push_back(&instruction);
+  }
+  if (unknown.size() > 1) backend(instructions[0].device).anticipate(unknown);
 }
 
 void note_stopgap_kernel() { ++stopgaps_noted; }

@@ -67,6 +67,9 @@ enum class Effort : std::uint8_t {
 /// The cached kernel for `instruction`: the back end's own, or else its decomposition.
 KernelPtr kernel_for(const Instruction& instruction, Effort effort);
 
+/// Lets the back end get ready, in parallel, for those of `instructions` that have no kernel yet.
+void anticipate(std::span<const Instruction> instructions, Effort effort);
+
 /// For a back end while it prepares: a better kernel may be had later, so the cache is to ask again now and then.
 void note_stopgap_kernel();
 

@@ -88,6 +88,12 @@ bool is_broadcast(const TensorSpec& spec) {
   return false;
 }
 
+std::int64_t distinct_elements(const TensorSpec& spec) {
+  std::int64_t count = 1;
+  for (std::size_t dim = 0; dim < spec.shape.size(); ++dim) count *= spec.strides[dim] == 0 ? 1 : spec.shape[dim];
+  return count;
+}
+
 std::int64_t span_bytes(const TensorSpec& spec) {
   std::int64_t last = 0;
   for (std::size_t dim = 0; dim < spec.shape.size(); ++dim) {

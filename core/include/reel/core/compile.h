@@ -1,7 +1,10 @@
 #pragma once
 
+#include <reel/core/profile.h>
+
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -25,6 +28,19 @@ namespace detail {
 
 std::shared_ptr<plan::PlanCache> make_plan_cache();
 CompileStats stats_of(const plan::PlanCache& cache);
+std::string last_plan_of(const plan::PlanCache& cache);
+
+/// While it lives, this thread's recordings are planned at once, and their kernels timed into `profile`.
+class ProfilingScope {
+ public:
+  explicit ProfilingScope(Profile& profile);
+  ~ProfilingScope();
+  ProfilingScope(const ProfilingScope&) = delete;
+  ProfilingScope& operator=(const ProfilingScope&) = delete;
+
+ private:
+  Profile* outer_;
+};
 
 /// Records this thread's ops until `finish` runs them. Inside another scope it does nothing.
 class RecordingScope {
@@ -64,6 +80,19 @@ class Compiled {
   }
 
   [[nodiscard]] CompileStats stats() const { return detail::stats_of(*cache_); }
+  /// The plan that ran last, with a line for each kernel. Empty if none has.
+  [[nodiscard]] std::string plan() const { return detail::last_plan_of(*cache_); }
+
+  /// Makes one call, with all of its effects, and times each kernel.
+  template <class... Arguments>
+  [[nodiscard]] Profile profile(Arguments&&... arguments) const {
+    Profile result;
+    {
+      const detail::ProfilingScope scope{result};
+      (*this)(std::forward<Arguments>(arguments)...);
+    }
+    return result;
+  }
 
  private:
   mutable Function function_;

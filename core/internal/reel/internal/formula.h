@@ -61,6 +61,8 @@ class Formula {
   [[nodiscard]] const std::vector<Line>& lines() const { return lines_; }
   [[nodiscard]] const std::vector<std::size_t>& result_lines() const { return result_lines_; }
   [[nodiscard]] bool reads(std::size_t variable) const;
+  /// Its results, with `arguments` in the place of its variables.
+  [[nodiscard]] std::vector<Expr> applied_to(std::span<const Expr> arguments) const;
 
   /// For a formula with one result.
   [[nodiscard]] const Derivative& derivative(std::size_t variable) const;
@@ -85,6 +87,9 @@ class Formula {
 
 /// Every distinct subexpression of `roots`, each after its arguments.
 std::vector<Expr> in_evaluation_order(const std::vector<Expr>& roots);
+
+/// The one formula of that name and structure, for those that are put together at run time.
+const Formula& interned(const Traits& traits, std::vector<Expr> variables, std::vector<Expr> results);
 
 namespace detail {
 

@@ -49,6 +49,8 @@ bool has_strides(const TensorSpec& spec, const Strides& strides);
 /// Whether the elements fill their memory exactly once, in any dimension order.
 bool is_dense(const TensorSpec& spec);
 bool is_broadcast(const TensorSpec& spec);
+/// Not counting those that repeat through a stride of zero.
+std::int64_t distinct_elements(const TensorSpec& spec);
 /// The bytes from the first element to the end of the last.
 std::int64_t span_bytes(const TensorSpec& spec);
 

@@ -98,6 +98,7 @@ class Backward {
 ///   saves(needed), vjp(pass)    optional: its gradient, written in ordinary ops
 ///   decompose(inputs, targets)  optional: the same work in smaller ops, for wherever it has no kernel
 ///   repeat(inputs, kept)        optional, with targets: its results again, from those that it saves
+///   kIsShorthand                optional: true if no back end has a kernel, so that plans may spell it out
 ///
 /// An op with `decompose` but no `vjp` is differentiated through its decomposition.
 class Op {
@@ -106,6 +107,7 @@ class Op {
 
   struct Type {
     std::size_t words = 0;
+    bool is_shorthand = false;
     const char* (*name)(const void*) = nullptr;
     ResultSpecs (*infer)(const void*, Inputs) = nullptr;
     Tensor (*evaluate)(const void*, const Tensor&) = nullptr;
@@ -166,6 +168,7 @@ class Op {
     } else {
       type.infer = [](const void* op, Inputs inputs) { return self<T>(op).infer(inputs); };
     }
+    if constexpr (requires { T::kIsShorthand; }) type.is_shorthand = T::kIsShorthand;
     if constexpr (requires { &T::precision; }) type.precision = [](const void* op) { return self<T>(op).precision(); };
     if constexpr (requires { &T::saves; }) {
       type.saves = [](const void* op, Positions needed) { return self<T>(op).saves(needed); };

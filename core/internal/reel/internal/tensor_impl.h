@@ -40,6 +40,15 @@ class Storage {
   [[nodiscard]] std::uint64_t version() const { return version_.load(std::memory_order_relaxed); }
   void note_write() { version_.fetch_add(1, std::memory_order_relaxed); }
 
+  /// Counts writes as they are queued, which under `compile` is later than they are asked for. A plan tells by it
+  /// whether what it has derived from the storage still holds.
+  [[nodiscard]] std::uint64_t changes() const { return changes_.load(); }
+  void note_change() { changes_.fetch_add(1); }
+
+  /// Whether it holds a model's parameters or buffers, which are worth deriving values from ahead of time.
+  [[nodiscard]] bool is_model_state() const { return is_model_state_.load(std::memory_order_relaxed); }
+  void mark_as_model_state() { is_model_state_.store(true, std::memory_order_relaxed); }
+
  private:
   [[noreturn]] static void throw_not_computed();
 
@@ -49,6 +58,8 @@ class Storage {
   std::byte* data_ = nullptr;
   Block* block_ = nullptr;
   std::atomic<std::uint64_t> version_ = 0;
+  std::atomic<std::uint64_t> changes_ = 0;
+  std::atomic<bool> is_model_state_ = false;
 };
 
 struct TensorImpl {

@@ -9,6 +9,7 @@
 #include "cuda/tuner.h"
 #include "ops/conv.h"
 #include "plan/decomposition.h"
+#include "runtime/environment.h"
 
 namespace reel::cuda::cudnn {
 namespace {

@@ -10,6 +10,7 @@
 #include "cuda/cudnn/library.h"
 #include "cuda/tuner.h"
 #include "runtime/disk_cache.h"
+#include "runtime/environment.h"
 
 namespace reel::cuda::cudnn {
 namespace {

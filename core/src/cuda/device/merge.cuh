@@ -6,15 +6,26 @@
 // The count of lanes is a power of two.
 namespace reel::element {
 
-template <class State>
-inline State shuffle_down(const State& state, unsigned distance) {
+/// Applies `move` to each word of `state`.
+template <class State, class Move>
+inline State shuffled(const State& state, Move move) {
   struct Words {
     u32 words[sizeof(State) / 4];
   };
   Words moved = bit_cast<Words>(state);
 #pragma unroll
-  for (u32& word : moved.words) word = __shfl_down_sync(0xFFFFFFFF, word, distance);
+  for (u32& word : moved.words) word = move(word);
   return bit_cast<State>(moved);
+}
+
+template <class State>
+inline State shuffle_down(const State& state, unsigned distance) {
+  return shuffled(state, [=](u32 word) { return __shfl_down_sync(~0U, word, distance); });
+}
+
+template <class State>
+inline State shuffle_from(const State& state, unsigned lane) {
+  return shuffled(state, [=](u32 word) { return __shfl_sync(~0U, word, lane); });
 }
 
 /// For lanes along x.

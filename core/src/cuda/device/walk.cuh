@@ -39,6 +39,14 @@ struct Walk {
   }
 };
 
+/// What every kernel does first. It waits for all the work before it, and lets the next kernel be set up meanwhile.
+inline void follow_predecessor() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 template <class Index>
 inline Index thread_number() {
   return static_cast<Index>(blockIdx.x) * kBlockThreads + threadIdx.x;

@@ -1,6 +1,7 @@
 #include "cuda/generated/formula_source.h"
 
 #include <fmt/format.h>
+#include <reel/internal/fail.h>
 
 #include <algorithm>
 
@@ -9,23 +10,7 @@
 namespace reel::cuda {
 namespace {
 
-/// For each line, whether all lanes have the same value.
-std::vector<bool> shared_lines(const expr::Formula& formula, std::span<const Port> variables) {
-  std::vector<bool> shared;
-  for (const expr::Line& line : formula.lines()) {
-    if (shared.size() < variables.size()) {
-      const Port& variable = variables[shared.size()];
-      shared.push_back(variable.step == "number" || variable.step == "same");
-    } else {
-      const auto arguments = std::span(line.arguments).first(arity_of(line.primitive));
-      shared.push_back(std::ranges::all_of(arguments, [&](std::size_t argument) -> bool { return shared[argument]; }));
-    }
-  }
-  return shared;
-}
-
-std::string expression(const expr::Line& line, std::size_t index, DType compute, const std::vector<bool>& shared) {
-  if (line.primitive == expr::Primitive::variable) return fmt::format("x{}.lanes[i]", index);
+std::string expression(const expr::Line& line, DType compute, const std::vector<bool>& shared) {
   if (line.primitive == expr::Primitive::constant) {
     return fmt::format("convert<T>(bit_cast<f64>({:#x}UL))", std::bit_cast<std::uint64_t>(line.constant));
   }
@@ -42,20 +27,42 @@ Port Port::of(std::size_t index, const Access& operand, bool moves, bool is_pack
   return {index, operand.dtype, moves ? "strided" : "same"};
 }
 
+std::string formula_lines(const expr::Formula& formula, DType compute,
+                          const std::function<std::string(std::size_t)>& variable,
+                          const std::function<bool(std::size_t)>& is_shared) {
+  std::string source;
+  std::vector<bool> shared;
+  for (const expr::Line& line : formula.lines()) {
+    const std::size_t i = shared.size();
+    const bool is_variable = i < formula.arity();
+    const auto arguments = std::span(line.arguments).first(arity_of(line.primitive));
+    shared.push_back(is_variable ? is_shared(i) : std::ranges::all_of(arguments, [&](std::size_t each) -> bool {
+      return shared[each];
+    }));
+    if (is_variable && !formula.reads(i)) continue;
+    source +=
+        fmt::format("      const T v{} = {};\n", i, is_variable ? variable(i) : expression(line, compute, shared));
+  }
+  return source;
+}
+
+std::string reducer_type(ops::Reducer reducer, DType dtype) {
+  constexpr const char* kReducers[] = {"Sum", "Mean", "Product", "Variance", "Norm", "Max", "Min", "ArgMax", "ArgMin"};
+  return fmt::format("{}<{}>", kReducers[static_cast<std::size_t>(reducer)], dtype);
+}
+
 std::string run_formula(const expr::Formula& formula, DType compute, std::int64_t width,
                         std::span<const Port> variables, std::span<const Port> results) {
-  const std::vector<bool> shared = shared_lines(formula, variables);
   std::string loads;
-  std::string lane;
-  std::string stores;
-  for (std::size_t i = 0; i < formula.lines().size(); ++i) {
-    if (i < variables.size()) {
-      if (!formula.reads(i)) continue;
-      loads += fmt::format("    const auto x{} = at.template load<{}, Step::{}>({});\n", i,
-                           element_type(variables[i].dtype), variables[i].step, variables[i].operand);
-    }
-    lane += fmt::format("      const T v{} = {};\n", i, expression(formula.lines()[i], i, compute, shared));
+  for (std::size_t i = 0; i < variables.size(); ++i) {
+    if (!formula.reads(i)) continue;
+    loads += fmt::format("    const auto x{} = at.template load<{}, Step::{}>({});\n", i,
+                         element_type(variables[i].dtype), variables[i].step, variables[i].operand);
   }
+  std::string lane = formula_lines(
+      formula, compute, [](std::size_t i) { return fmt::format("x{}.lanes[i]", i); },
+      [&](std::size_t i) { return variables[i].step == "number" || variables[i].step == "same"; });
+  std::string stores;
   for (std::size_t i = 0; i < formula.result_lines().size(); ++i) {
     lane += fmt::format("      y.results[{}].lanes[i] = v{};\n", i, formula.result_lines()[i]);
   }

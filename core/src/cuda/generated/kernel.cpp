@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "cuda/jit.h"
+#include "ops/fused.h"
 #include "ops/generate.h"
 #include "ops/map.h"
 #include "ops/reduce.h"
@@ -26,17 +27,20 @@ void Fields::append(const Walk& walk) {
 std::string kernel_source(std::string_view header, std::string_view type, const std::vector<Entry>& entries) {
   std::string source =
       fmt::format("#include \"cuda/device/{}\"\nnamespace reel::element {{\nusing Kernel = {};\n", header, type);
-  for (const auto& [name, call] : entries) {
+  for (const auto& [name, call, least_blocks] : entries) {
     source += fmt::format(
-        "extern \"C\" __global__ __launch_bounds__(kBlockThreads) void {}(const __grid_constant__ Kernel kernel) {{\n"
-        "  kernel.{};\n}}\n",
-        name, call);
+        "extern \"C\" __global__ __launch_bounds__(kBlockThreads{}) void {}(const __grid_constant__ Kernel kernel) {{\n"
+        "  follow_predecessor();\n  kernel.{};\n}}\n",
+        least_blocks > 0 ? fmt::format(", {}", least_blocks) : "", name, call);
   }
   return source + "}\n";
 }
 
 void GeneratedKernel::define(std::string_view header, std::string_view type, std::vector<Entry> entries) {
-  for (Entry& entry : entries) entry.name = "reel_" + entry.name;
+  for (Entry& entry : entries) {
+    entry.name = "reel_" + entry.name;
+    std::ranges::replace(entry.name, '+', '_');
+  }
   entries_ = std::move(entries);
   source_ = kernel_source(header, type, entries_);
 }
@@ -61,6 +65,7 @@ GeneratedKernelPtr generate_kernel(const Instruction& instruction) {
   if (op.as<ops::Map>() != nullptr) return map_kernel(instruction);
   if (op.as<ops::ForEach>() != nullptr) return for_each_kernel(instruction);
   if (op.as<ops::Reduce>() != nullptr) return reduce_kernel(instruction);
+  if (op.as<ops::Fused>() != nullptr) return fused_kernel(instruction);
   if (op.as<ops::Generate>() != nullptr) return sequence_kernel(instruction);
   for (const auto make : {indexing_kernel, nonzero_kernel, cat_kernel, pool_kernel, patch_kernel, scan_kernel,
                           sort_kernel, sampling_kernel, ctc_kernel, dropout_kernel, norm_kernel, softmax_kernel,

@@ -46,6 +46,8 @@ class Fields {
 struct Entry {
   std::string name;
   std::string call = "run()";
+  /// If not 0, it keeps to so few registers that this many blocks fit on a multiprocessor.
+  int least_blocks = 0;
 };
 
 /// The source of kernels that take the struct `type` from `header`.
@@ -81,6 +83,7 @@ GeneratedKernelPtr generate_kernel(const Instruction& instruction);
 GeneratedKernelPtr map_kernel(const Instruction& instruction);
 GeneratedKernelPtr for_each_kernel(const Instruction& instruction);
 GeneratedKernelPtr reduce_kernel(const Instruction& instruction);
+GeneratedKernelPtr fused_kernel(const Instruction& instruction);
 GeneratedKernelPtr sequence_kernel(const Instruction& instruction);
 // Each of these serves a group of ops, and returns null for any other.
 GeneratedKernelPtr indexing_kernel(const Instruction& instruction);

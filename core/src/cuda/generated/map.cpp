@@ -123,7 +123,7 @@ class ForEachKernel final : public GeneratedKernel {
         op_(*instruction.op.as<ops::ForEach>()),
         input_count_(instruction.input_count) {
     std::vector<std::vector<Access>> rows;
-    for (std::size_t row = 0; row < op_.row_count(instruction.target_count); ++row) {
+    for (std::size_t row = 0; row < op_.row_count(instruction.input_count, instruction.target_count); ++row) {
       rows.push_back(op_.variables_of_row(row, instruction.inputs(), instruction.outputs()));
       counts_.push_back(numel(rows.back().back().shape));
     }

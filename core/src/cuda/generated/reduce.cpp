@@ -15,22 +15,9 @@ namespace {
 /// Enough to fill any current GPU. A constant, so that the order of a sum does not depend on the machine.
 constexpr std::int64_t kWantedBlocks = 1024;
 constexpr std::int64_t kWarp = 32;
-/// No reducer's state is larger.
-constexpr std::int64_t kPartialBytes = 24;
 
 std::int64_t power_of_two_above(std::int64_t value, std::int64_t limit) {
   return power_of_two_from(std::clamp<std::int64_t>(value, 1, limit));
-}
-
-/// The type of the terms, and the one that they are reduced in.
-std::pair<DType, DType> working_types(const ops::Reduce& op, const Instruction& instruction) {
-  if (op.formula == nullptr) {
-    const DType both = promote(instruction.operands[0].dtype, op.dtype);
-    const DType type = is_floating(both) ? widened(both) : DType::i64;
-    return {type, type};
-  }
-  const DType terms = ops::compute_type(*op.formula, instruction.inputs(), instruction.outputs());
-  return {terms, is_floating(op.dtype) ? widened(promote(terms, op.dtype)) : DType::i64};
 }
 
 class ReduceKernel final : public GeneratedKernel {
@@ -61,13 +48,11 @@ class ReduceKernel final : public GeneratedKernel {
                unroll);
     if (parts_ > 1) set_workspace_bytes(walk_.kept.count * terms * parts_ * kPartialBytes);
 
-    constexpr const char* kReducers[] = {"Sum", "Mean", "Product", "Variance", "Norm",
-                                         "Max", "Min",  "ArgMax",  "ArgMin"};
-    const auto [term_type, value_type] = working_types(op, instruction);
+    const auto [term_type, value_type] = ops::working_types(instruction);
     const bool is_long = walk_.reduced.count > std::numeric_limits<std::int32_t>::max();
     define("reduce.cuh",
-           fmt::format("ReduceKernel<{}<{}>, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}>",
-                       kReducers[static_cast<std::size_t>(op.reducer)], value_type, term_type, element_type(op.dtype),
+           fmt::format("ReduceKernel<{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}>",
+                       reducer_type(op.reducer, value_type), term_type, element_type(op.dtype),
                        element_type(instruction.operands.back().dtype), is_long ? "u64" : index_type(instruction),
                        input_count_, terms, walk_.kept.rank, walk_.reduced.rank, width, lanes_along_x_, unroll, peels),
            {{name(), run_formula(formula, term_type, width, ports, {})}, {name() + "_parts", "finish_parts()"}});

@@ -16,6 +16,7 @@ struct PackWeights {
   Network given;
   Network packed;
 
+  static constexpr bool kIsShorthand = true;
   static const char* name() { return "pack_weights"; }
 
   [[nodiscard]] ResultSpecs infer(Inputs inputs) const {
