@@ -14,6 +14,7 @@
 #include "cuda/timing.h"
 #include "ops/map.h"
 #include "runtime/disk_cache.h"
+#include "runtime/environment.h"
 
 namespace reel::cuda {
 namespace {
@@ -118,7 +119,7 @@ std::string cache_key(const Instruction& instruction, std::string_view contest) 
   return key;
 }
 
-bool chooses_by_timing() { return is_autotuning() && !is_deterministic(); }
+bool chooses_by_timing() { return !knob("X_NOTUNE", 0) && is_autotuning() && !is_deterministic(); }
 
 KernelPtr choose_kernel(const Instruction& instruction, std::string_view contest,
                         const std::vector<Candidate>& candidates, Effort effort) {

@@ -3,6 +3,8 @@
 #include <reel/internal/apply.h>
 #include <reel/internal/fail.h>
 
+#include <algorithm>
+
 #include "ops/images.h"
 
 namespace reel::ops {
@@ -17,6 +19,11 @@ const char* Conv::name_of(Form form, std::size_t rank) {
 Conv::Roles Conv::roles() const {
   if (form == Form::forward) return {.x = 0, .w = 1, .y = 2};
   return form == Form::weight_gradient ? Roles{.x = 0, .w = 2, .y = 1} : Roles{.x = 2, .w = 1, .y = 0};
+}
+
+bool Conv::is_pointwise() const {
+  return std::ranges::all_of(
+      window.axes, [](const Window::Axis& axis) { return axis.kernel == 1 && axis.stride == 1 && axis.padding == 0; });
 }
 
 ResultSpecs Conv::infer(Inputs inputs) const {

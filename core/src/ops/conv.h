@@ -33,11 +33,23 @@ struct Conv {
   void vjp(Backward& pass) const;
   [[nodiscard]] Results decompose(Inputs inputs, Inputs targets) const;
 
+  /// Whether each window is one pixel of its own, so that the image is already a matrix of patches.
+  [[nodiscard]] bool is_pointwise() const;
+
   /// Where x, w and y are among the two inputs and the result.
   struct Roles {
     std::size_t x, w, y;
   };
   [[nodiscard]] Roles roles() const;
+};
+
+/// An ungrouped convolution as a single matrix product, in the operands' own type.
+struct ConvAsProduct {
+  Conv conv;
+
+  static const char* name() { return "conv_as_product"; }
+  [[nodiscard]] ResultSpecs infer(Inputs inputs) const { return conv.infer(inputs); }
+  [[nodiscard]] Results decompose(Inputs inputs, Inputs targets) const;
 };
 
 }  // namespace reel::ops

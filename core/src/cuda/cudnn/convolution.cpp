@@ -15,6 +15,8 @@ namespace reel::cuda::cudnn {
 namespace {
 
 constexpr std::int64_t kWorkspaceAllowance = std::int64_t{256} << 20;
+/// Patches this short are no larger than a typical result, so writing them costs little.
+constexpr std::int64_t kFewTaps = 32;
 
 /// cuDNN's engines differ in what they can address; the decomposition works through a large batch in chunks.
 bool is_supported(const Access& operand) {
@@ -61,17 +63,19 @@ KernelPtr convolution(const Instruction& instruction, Effort effort) {
       .max_workspace_bytes = conv_workspace_limit().value_or(kWorkspaceAllowance + 2 * operand_bytes)};
   KernelPtr engine = graph_kernel(instruction, node, rules, effort);
 
-  const std::int64_t patch_elements = numel(node.y.shape) / node.y.shape[1] * (numel(node.w.shape) / node.w.shape[0]);
-  if (engine == nullptr || !widens_search || uses_only_vendor_kernels() || op->groups > 1 ||
-      patch_elements > ops::Conv::kGpuPatchElements) {
-    return engine;
-  }
-  const auto patches = [&]() -> KernelPtr {
-    KernelPtr kernel = plan::prepare_decomposition(instruction, effort);
+  if (engine == nullptr || effort == Effort::quick || uses_only_vendor_kernels() || op->groups > 1) return engine;
+
+  const std::int64_t taps = numel(node.w.shape) / node.w.shape[0];
+  const bool has_few_patches = numel(node.y.shape) / node.y.shape[1] * taps <= ops::Conv::kGpuPatchElements;
+  if (!op->is_pointwise() && !(has_few_patches && (widens_search || taps <= kFewTaps))) return engine;
+  const auto product = [&]() -> KernelPtr {
+    Instruction as_product = instruction;
+    as_product.op = ops::ConvAsProduct{*op};
+    KernelPtr kernel = plan::prepare_decomposition(as_product, effort);
     return kernel->workspace_bytes() <= *rules.max_workspace_bytes ? kernel : nullptr;
   };
-  return choose_kernel(instruction, "patches against " + version(),
-                       {{"cudnn", [&] { return engine; }}, {"patches", patches}}, effort);
+  return choose_kernel(instruction, "a product against " + version(),
+                       {{"cudnn", [&] { return engine; }}, {"product", product}}, effort);
 }
 
 }  // namespace reel::cuda::cudnn

@@ -68,6 +68,17 @@ class Grouper {
     return false;
   }
 
+  /// Whether putting a group off until `time` would keep many large inputs alive, as in a long sum of gradients.
+  [[nodiscard]] bool holds_memory(std::size_t group, double time) const {
+    constexpr double kShortDelay = 4;
+    constexpr std::ptrdiff_t kFewInputs = 2;
+    const auto is_large = [&](const Member::Use& use) {
+      return flow_.sole_reader(use.access) != Dataflow::kNone &&
+             distinct_elements(use.access) == groups_[group].members[0].count;
+    };
+    return time > times_[group] + kShortDelay && std::ranges::count_if(groups_[group].loads(), is_large) > kFewInputs;
+  }
+
   bool merge(std::size_t a, std::size_t b) {
     if (a == b || groups_[a].members.empty() || groups_[a].members[0].count != groups_[b].members[0].count)
       return false;
@@ -84,8 +95,11 @@ class Grouper {
         }
       }
     }
-    const std::array choices{times_[a], times_[b], std::midpoint(earliest, latest)};
-    const auto* time = std::ranges::find_if(choices, [&](double each) { return earliest < each && each < latest; });
+    const std::array choices{std::max(times_[a], times_[b]), std::min(times_[a], times_[b]),
+                             std::midpoint(earliest, latest)};
+    const auto* time = std::ranges::find_if(choices, [&](double each) {
+      return earliest < each && each < latest && !holds_memory(a, each) && !holds_memory(b, each);
+    });
     if (time == choices.end()) return false;
 
     Group both;
