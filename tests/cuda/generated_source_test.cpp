@@ -11,6 +11,7 @@
 #include "ops/table/evaluate.h"
 #include "ops/table/scenario.h"
 #include "plan/decomposition.h"
+#include "plan/passes/passes.h"
 #include "plan/recorder.h"
 #include "support/testing.h"
 
@@ -22,12 +23,14 @@ constexpr int kArchitecture = 90;
 
 class Sources {
  public:
-  void record(const std::function<void()>& function) {
+  void record(const std::function<void()>& function, bool optimized = false) {
     plan::Recorder recorder;
     const plan::UseRecorder use(&recorder);
     function();
     recorder.recording().seal();
-    add(recorder.recording().program());
+    plan::Program program = recorder.recording().program();
+    if (optimized) plan::optimize(program);
+    add(program);
   }
 
   /// Compiles one kernel of each name, which covers the formulas, and one of each type, which covers the templates.
@@ -101,6 +104,25 @@ TEST_CASE("the kernels of optimizers, loss scaling, huge tensors and graph trans
   });
   CHECK(sources.compile_representatives(false) > 10);
   CHECK(cuda::compile_source(cuda::transfer_source(), kArchitecture).starts_with("\177ELF"));
+}
+
+TEST_CASE("every kind of fused loop compiles") {
+  Sources sources;
+  for (const auto& [shape, dtype] :
+       {std::pair(Shape{4096, 64}, DType::bf16), {{600, 21}, DType::f16}, {{9, 2056}, DType::f64}}) {
+    const Tensor x = ones(shape, {.dtype = dtype});
+    const Parameter gain{ones({shape[1]}, {.dtype = widened(dtype)})};
+    const Tensor statistic = gain.clone();
+    optim::SGD sgd{{gain}};
+    LossScale scale;
+    const auto step = [&] {
+      Tape tape;
+      const Tensor y = relu(batch_norm(x, statistic, statistic.clone(), gain, {}, {.training = true}));
+      sgd.step(tape.backward(mean(square(softmax(layer_norm(dropout(y, 0.5), {shape[1]}, gain), 1))), scale));
+    };
+    sources.record(step, true);
+  }
+  CHECK(sources.compile_representatives(false) > 15);
 }
 
 TEST_CASE("source that does not compile is an error with the compiler's reason") {

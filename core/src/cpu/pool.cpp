@@ -36,16 +36,20 @@ void backward(const ops::PoolLayout& layout, const Pooler& pooler) {
   if (pooling.averages()) {
     each_item<kInput>(layout, [&](const Item& item, const Box& over) { pooler.collect_shares(item, over); });
   } else if (pooling.mode == Mode::max && !pooling.overlaps()) {
-    each_item<kOutput>(layout, [&](const Item& item, const Box& window) { pooler.fill_cell(item, window); });
+    each_item<kOutput>(layout,
+                       [&](const Item& item, const Box& window) { pooler.template fill_cell<false>(item, window); });
+  } else if (layout.fills_cells_from_indices) {
+    each_item<kOutput>(layout,
+                       [&](const Item& item, const Box& window) { pooler.template fill_cell<true>(item, window); });
   } else {
     if (pooling.mode == Mode::max) find_maxima<false, true>(layout, pooler);
     each_item<kInput>(layout, [&](const Item& item, const Box& over) { pooler.collect_chosen(item, over); });
   }
 }
 
-template <class T, class Real, int kWidth>
+template <class T, class Real, class Place, int kWidth>
 void pool(const ops::PoolLayout& layout, const element::PoolOperands& operands) {
-  const element::Pooler<Channels, T, Real, std::int64_t, std::int64_t, kWidth, 3> pooler{
+  const element::Pooler<Channels, T, Real, Place, std::int64_t, kWidth, 3> pooler{
       operands, layout.windows, layout.divisor, layout.counts_padding};
   layout.backward ? backward(layout, pooler) : forward(layout, pooler);
 }
@@ -55,9 +59,11 @@ void pool(const ops::PoolLayout& layout, const element::PoolOperands& operands) 
 KernelPtr pool_kernel(const Instruction& instruction) {
   const std::optional layout = window_layout<ops::PoolLayout>(instruction);
   if (!layout) return nullptr;
-  const auto function =
-      with_channel_types(instruction.operands[0].dtype, layout->width,
-                         []<class T, class Real, class Width>(T, Real, Width) { return &pool<T, Real, Width::value>; });
+  const auto function = with_channel_types(
+      instruction.operands[0].dtype, layout->width, [&]<class T, class Real, class Width>(T, Real, Width) {
+        return layout->has_byte_indices ? &pool<T, Real, element::u8, Width::value>
+                                        : &pool<T, Real, std::int64_t, Width::value>;
+      });
   const bool finds_places = layout->backward && layout->pooling.mode == Mode::max && layout->pooling.overlaps();
   const std::int64_t bytes = finds_places ? layout->output_items() * layout->width * size_of(DType::i64) : 0;
   return make_kernel(instruction.op.name(), bytes,

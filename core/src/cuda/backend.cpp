@@ -13,7 +13,7 @@
 #include "cuda/timing.h"
 #include "cuda/tuner.h"
 #include "ops/ctc.h"
-#include "ops/matmul.h"
+#include "ops/epilogue.h"
 #include "runtime/environment.h"
 
 namespace reel::cuda {
@@ -59,7 +59,7 @@ class CudaBackend final : public Backend {
 
   KernelPtr prepare(const Instruction& instruction, Effort effort) override {
     const auto lock = context_.lock();
-    if (instruction.op.as<ops::Matmul>() != nullptr) return cublas_matmul(instruction, effort);
+    if (ops::matmul_of(instruction.op) != nullptr) return cublas_matmul(instruction, effort);
     KernelPtr vendor = cudnn::kernel_for_layer(instruction, effort);
     if (vendor == nullptr) return own_kernel(instruction);
 

@@ -10,7 +10,7 @@
 
 #include "cuda/context.h"
 #include "cuda/tuner.h"
-#include "ops/matmul.h"
+#include "ops/epilogue.h"
 #include "plan/decomposition.h"
 
 // cuBLAS is column-major, so a row-major C = A B is computed as its transpose, C' = B' A'.
@@ -77,12 +77,22 @@ std::uint32_t alignment_of(const Access& operand) {
   return static_cast<std::uint32_t>(steps & -steps);
 }
 
+cublasLtEpilogue_t epilogue_of(const Instruction& instruction) {
+  const bool has_bias = instruction.input_count == 3;
+  const auto* op = instruction.op.as<ops::MatmulWithEpilogue>();
+  if (op == nullptr) return has_bias ? CUBLASLT_EPILOGUE_BIAS : CUBLASLT_EPILOGUE_DEFAULT;
+  if (op->activation == ops::Activation::relu) return has_bias ? CUBLASLT_EPILOGUE_RELU_BIAS : CUBLASLT_EPILOGUE_RELU;
+  if (op->keeps_product) return has_bias ? CUBLASLT_EPILOGUE_GELU_AUX_BIAS : CUBLASLT_EPILOGUE_GELU_AUX;
+  return has_bias ? CUBLASLT_EPILOGUE_GELU_BIAS : CUBLASLT_EPILOGUE_GELU;
+}
+
 class Product {
  public:
   explicit Product(const Instruction& instruction)
       : description_(to_string(instruction)),
         is_f64_(instruction.operands[0].dtype == DType::f64),
         has_bias_(instruction.input_count == 3),
+        keeps_product_(instruction.outputs().size() == 2),
         left_(layout_of(instruction.operands[1])),
         right_(layout_of(instruction.operands[0])),
         result_(layout_of(instruction.operands.back())) {
@@ -91,13 +101,16 @@ class Product {
                                    is_f64_ ? CUDA_R_64F : CUDA_R_32F),
           description_);
     operation_.reset(created);
-    const ops::Matmul& op = *instruction.op.as<ops::Matmul>();
+    const ops::Matmul& op = *ops::matmul_of(instruction.op);
     set(cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_TRANSA, transposition(op.transpose_b));
     set(cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_TRANSB, transposition(op.transpose_a));
-    if (has_bias_) {
-      set(cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS);
-      // The heuristic reads the bias's alignment off this address, and nothing else.
-      set(cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_BIAS_POINTER, kVectorBytes);
+    set(cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue_of(instruction));
+    // The heuristic reads the alignment off these addresses, and nothing else.
+    if (has_bias_) set(cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_BIAS_POINTER, kVectorBytes);
+    if (keeps_product_) {
+      set(cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, kVectorBytes);
+      set(cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD,
+          MatrixLayout(instruction.operands.back()).row_stride);
     }
   }
 
@@ -130,7 +143,9 @@ class Product {
     if (has_bias_)
       set(cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_BIAS_POINTER, arguments[2].data);
     const Blend blend(is_f64_);
-    void* result = arguments.back().data;
+    if (keeps_product_)
+      set(cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, arguments.back().data);
+    void* result = arguments[has_bias_ ? 3 : 2].data;
     check(cublasLtMatmul(handle(), operation_.get(), blend.one, arguments[1].data, left_.get(), arguments[0].data,
                          right_.get(), blend.zero, result, result_.get(), result, result_.get(), &choice.algo,
                          workspace, choice.workspaceSize, Context::get().stream()),
@@ -141,6 +156,7 @@ class Product {
   std::string description_;
   bool is_f64_;
   bool has_bias_;
+  bool keeps_product_;
   Layout left_;
   Layout right_;
   Layout result_;
@@ -178,6 +194,8 @@ KernelPtr padded_matmul(Instruction instruction, Effort effort) {
 
 KernelPtr cublas_matmul(const Instruction& instruction, Effort effort) {
   if (!std::ranges::all_of(instruction.operands, is_supported)) return nullptr;
+  const bool has_epilogue = instruction.op.as<ops::MatmulWithEpilogue>() != nullptr;
+  if (has_epilogue && alignment_of(instruction.operands.back()) < kVectorBytes) return nullptr;
   const auto product = std::make_shared<const Product>(instruction);
   std::vector<Candidate> candidates;
   for (const cublasLtMatmulHeuristicResult_t& choice : product->suggestions(instruction)) {
@@ -188,10 +206,12 @@ KernelPtr cublas_matmul(const Instruction& instruction, Effort effort) {
                             return make_kernel("cublasLt matmul", static_cast<std::int64_t>(choice.workspaceSize), run);
                           }});
   }
-  if (!candidates.empty() && may_gain_by_padding(instruction)) {
+  if (!candidates.empty() && !has_epilogue && may_gain_by_padding(instruction)) {
     candidates.push_back({"padded", [&] { return padded_matmul(instruction, effort); }});
   }
-  return choose_kernel(instruction, fmt::format("cuBLASLt {}", cublasLtGetVersion()), candidates, effort);
+  const std::string contest = fmt::format("cuBLASLt {}", cublasLtGetVersion());
+  KernelPtr kernel = choose_kernel(instruction, contest, candidates, effort);
+  return has_epilogue ? checked_epilogue(instruction, kernel, contest, effort) : kernel;
 }
 
 }  // namespace reel::cuda

@@ -8,6 +8,9 @@
 #include "cuda/context.h"
 #include "cuda/generated/kernel.h"
 #include "cuda/jit.h"
+#include "cuda/timing.h"
+#include "cuda/tuner.h"
+#include "runtime/environment.h"
 
 namespace reel::cuda {
 namespace {
@@ -45,13 +48,14 @@ void set_frontier(Nodes nodes) {
 }
 
 /// All on one stream, whose dependencies are set for each task, so that no library has to know of the branches.
-void capture_tasks(std::span<const Task> tasks) {
+void capture_tasks(std::span<const Task> tasks, bool branches) {
   const Nodes start = frontier();
   std::vector<Nodes> ends;
   std::vector<bool> is_awaited(tasks.size());
   for (const Task& task : tasks) {
-    Nodes before = task.after.empty() ? start : Nodes{};
-    for (const std::size_t earlier : task.after) {
+    const std::vector<std::size_t> after = branches || ends.empty() ? task.after : std::vector{ends.size() - 1};
+    Nodes before = after.empty() ? start : Nodes{};
+    for (const std::size_t earlier : after) {
       before.insert(before.end(), ends[earlier].begin(), ends[earlier].end());
       is_awaited[earlier] = true;
     }
@@ -132,12 +136,12 @@ class TransferNode {
 
 class CudaGraph final : public Graph {
  public:
-  explicit CudaGraph(std::span<const Task> tasks) {
+  CudaGraph(std::span<const Task> tasks, bool branches) {
     const auto lock = Context::get().lock();
     TransferBatch::kernel();
     graph_ = Context::get().capture([&] {
       first_.capture();
-      capture_tasks(tasks);
+      capture_tasks(tasks, branches);
       last_.capture();
     });
     executable_ = instantiate(graph_);
@@ -168,6 +172,10 @@ const std::string& transfer_source() {
   return kSource;
 }
 
-std::unique_ptr<Graph> capture_graph(std::span<const Task> tasks) { return std::make_unique<CudaGraph>(tasks); }
+std::unique_ptr<Graph> capture_graph(std::span<const Task> tasks) {
+  const bool may_branch = std::ranges::any_of(tasks, &Task::runs_aside) && chooses_by_timing();
+  if (!may_branch || knob("X_BRANCH", -1) >= 0) return std::make_unique<CudaGraph>(tasks, knob("X_BRANCH", 0));
+  return faster_of(std::make_unique<CudaGraph>(tasks, false), std::make_unique<CudaGraph>(tasks, true));
+}
 
 }  // namespace reel::cuda

@@ -3,6 +3,7 @@
 #include <reel/core/settings.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace reel::cuda {
 namespace {
@@ -13,7 +14,51 @@ double attribute(cudaDeviceAttr which) {
   return value;
 }
 
+class RacedGraph final : public Graph {
+ public:
+  explicit RacedGraph(std::array<std::unique_ptr<Graph>, 2> graphs) : graphs_(std::move(graphs)) {}
+
+  void launch(std::span<const Transfer> before, std::span<const Transfer> after) override {
+    const auto lock = Context::get().lock();
+    if (trials_.size() == kTrials && trials_.back().end.has_happened()) decide();
+    if (graphs_[1] == nullptr || trials_.size() == kTrials) {
+      graphs_[0]->launch(before, after);
+      return;
+    }
+    const Trial& trial = trials_.emplace_back();
+    trial.start.record();
+    graphs_[(trials_.size() - 1) % 2]->launch(before, after);
+    trial.end.record();
+  }
+
+ private:
+  struct Trial {
+    Event start;
+    Event end;
+  };
+
+  static constexpr std::size_t kTrials = 8;
+
+  void decide() {
+    std::array<float, 2> best{INFINITY, INFINITY};
+    for (std::size_t i = 0; i < kTrials; ++i) {
+      best[i % 2] = std::min(best[i % 2], trials_[i].end.milliseconds_since(trials_[i].start));
+    }
+    if (best[1] < best[0]) std::swap(graphs_[0], graphs_[1]);
+    graphs_[1].reset();
+    trials_.clear();
+  }
+
+  /// Once it is decided, the first is the winner and the second null.
+  std::array<std::unique_ptr<Graph>, 2> graphs_;
+  std::vector<Trial> trials_;
+};
+
 }  // namespace
+
+std::unique_ptr<Graph> faster_of(std::unique_ptr<Graph> first, std::unique_ptr<Graph> second) {
+  return std::make_unique<RacedGraph>(std::array{std::move(first), std::move(second)});
+}
 
 Event::Event() {
   cudaEvent_t created = nullptr;

@@ -24,6 +24,10 @@ class Event {
 /// See `Backend::time`.
 std::vector<double> time_tasks(std::span<const Task> tasks);
 
+/// Of two graphs that do the same, times each on the first real launches, without waiting for them, and keeps the
+/// faster.
+std::unique_ptr<Graph> faster_of(std::unique_ptr<Graph> first, std::unique_ptr<Graph> second);
+
 /// From the GPU's clocks and sizes. Nothing for an architecture whose rates are not known.
 std::optional<Peaks> peaks_for(DType dtype);
 

@@ -13,6 +13,7 @@
 #include "cuda/context.h"
 #include "cuda/timing.h"
 #include "ops/map.h"
+#include "plan/decomposition.h"
 #include "runtime/disk_cache.h"
 #include "runtime/environment.h"
 
@@ -24,12 +25,15 @@ constexpr std::size_t kMaxTimedCandidates = 16;
 /// Stand-ins for an instruction's operands.
 class Scratch {
  public:
-  explicit Scratch(const Instruction& instruction) {
+  /// These bytes are an ordinary positive number in every floating type; zeros would flatter some kernels.
+  static constexpr int kOrdinary = 0x3C;
+  static constexpr int kNan = 0xFF;
+
+  explicit Scratch(const Instruction& instruction, int filling = kOrdinary) {
     for (const Access& operand : instruction.operands) {
       Storage& storage = storages_.emplace_back(Device::cuda, operand.misalignment() + span_bytes(operand));
       storage.allocate();
-      // These bytes are an ordinary positive number in every floating type; zeros would flatter some kernels.
-      check(cudaMemsetAsync(storage.data(), 0x3C, storage.bytes(), Context::get().queue()), "cudaMemset");
+      check(cudaMemsetAsync(storage.data(), filling, storage.bytes(), Context::get().queue()), "cudaMemset");
       arguments_.push_back({storage.data() + operand.misalignment(), 0});
     }
   }
@@ -93,6 +97,8 @@ KernelPtr fastest_of(const Instruction& instruction, const std::vector<Candidate
     try {
       const float time = time_kernel(*kernel, scratch, best_time) * candidate.handicap;
       ++timed;
+      if (knob("X_LOG", 0))
+        fmt::print(stderr, "TIME {:.1f} {} {}\n", 1e3 * time, candidate.name, to_string(instruction));  // TEMPORARY
       if (time >= best_time) continue;
       best = kernel;
       winner = &candidate;
@@ -104,6 +110,21 @@ KernelPtr fastest_of(const Instruction& instruction, const std::vector<Candidate
   if (winner == nullptr) return first_that_builds(candidates);
   disk_cache::write(key, winner->name);
   return best;
+}
+
+bool passes_on_nan(const Instruction& instruction, const Kernel& kernel) {
+  const Scratch scratch(instruction, Scratch::kNan);
+  Storage workspace(Device::cuda, kernel.workspace_bytes());
+  workspace.allocate();
+  kernel.launch(scratch.arguments(), workspace.data());
+  std::uint32_t bits = 0;
+  check(cudaMemcpyAsync(&bits, scratch.arguments()[instruction.input_count].data,
+                        size_of(instruction.outputs()[0].dtype), cudaMemcpyDeviceToHost, Context::get().queue()),
+        "cudaMemcpy");
+  check(cudaStreamSynchronize(Context::get().queue()), "cudaStreamSynchronize");
+  if (knob("X_LOG", 0))
+    fmt::print(stderr, "NAN {} {} {:x}\n", kernel.name(), to_string(instruction), bits);  // TEMPORARY
+  return knob("X_ANYNAN", 0) || bits != 0;
 }
 
 }  // namespace
@@ -141,6 +162,14 @@ void try_on_scratch(const Instruction& instruction, const Kernel& kernel) {
   Storage workspace(Device::cuda, kernel.workspace_bytes());
   workspace.allocate();
   kernel.launch(Scratch(instruction).arguments(), workspace.data());
+}
+
+KernelPtr checked_epilogue(const Instruction& instruction, const KernelPtr& library, std::string_view contest,
+                           Effort effort) {
+  if (library == nullptr || !passes_on_nan(instruction, *library)) return nullptr;
+  const auto in_parts = [&] { return plan::prepare_decomposition(instruction, effort); };
+  return choose_kernel(instruction, fmt::format("parts against {}", contest),
+                       {{"library", [&] { return library; }}, {"parts", in_parts}}, effort);
 }
 
 }  // namespace reel::cuda

@@ -33,4 +33,9 @@ KernelPtr choose_kernel(const Instruction& instruction, std::string_view contest
 /// Launches `kernel` once, to see whether it throws. Some library calls have no other way to ask what they support.
 void try_on_scratch(const Instruction& instruction, const Kernel& kernel);
 
+/// A library's kernel for a product with an epilogue, or else the decomposition: where that is faster, where `library`
+/// is null, and where it turns NaN into 0, as some ReLUs do.
+KernelPtr checked_epilogue(const Instruction& instruction, const KernelPtr& library, std::string_view contest,
+                           Effort effort);
+
 }  // namespace reel::cuda

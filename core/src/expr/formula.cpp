@@ -71,6 +71,12 @@ std::vector<Expr> Formula::applied_to(std::span<const Expr> arguments) const {
   return results;
 }
 
+std::vector<Expr> new_variables(std::size_t count) {
+  std::vector<Expr> variables(count);
+  std::ranges::generate(variables, Expr::variable);
+  return variables;
+}
+
 const Formula& interned(const Traits& traits, std::vector<Expr> variables, std::vector<Expr> results) {
   struct Known {
     std::mutex mutex;

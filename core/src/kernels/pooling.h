@@ -137,13 +137,20 @@ struct Pooler {
     store<true, true>(item, chosen);
   }
 
-  /// The gradient of a maximum for its whole cell, where windows do not overlap.
+  /// The gradient of a maximum for its whole cell, where windows do not overlap. It finds the place unless `kSaved`.
+  template <bool kSaved>
   void fill_cell(const Item<Index>& item, const Box<Index>& window) const {
     const Values gradient = dy_at(item.position);
-    const auto maximum = reduce<Maximum>(item, window);
+    Places chosen;
+    if constexpr (kSaved) {
+      chosen = static_cast<const Places*>(operands.places)[item.position];
+    } else {
+      store_lanes(&chosen, reduce<Maximum>(item, window).place);
+    }
     windows.input.each_place(windows.cell_of(item.pixel), [&](Index place) {
       Values routed;
-      for (int i = 0; i < kWidth; ++i) routed.lanes[i] = maximum.place[i] == place ? gradient.lanes[i] : T{};
+      for (int i = 0; i < kWidth; ++i)
+        routed.lanes[i] = chosen.lanes[i] == static_cast<Place>(place) ? gradient.lanes[i] : T{};
       static_cast<Values*>(operands.dx)[windows.input.offset(item.pixel.image, place) + item.pack] = routed;
     });
   }

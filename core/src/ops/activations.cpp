@@ -6,6 +6,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "ops/epilogue.h"
+#include "ops/map.h"
+
 namespace reel {
 namespace {
 
@@ -29,10 +32,20 @@ Expr exponential_unit_slope(X x, X alpha) { return where(x > 0, 1, alpha * exp(w
 
 }  // namespace
 
-// Its gradient reads the result, which the next layer keeps anyway, so that the input can be freed.
+const expr::Formula& ops::formula_of(Activation activation) {
+  if (activation == Activation::none) return identity();
+  if (activation == Activation::relu) {
+    // Its gradient reads the result, which the next layer keeps anyway, so that the input can be freed.
+    const auto gradient = [](X /*a*/, X y, X dy) { return where(y <= 0, 0, dy); };
+    return expr::formula({.name = "relu", .gradient = gradient}, [](X a) { return where(a <= 0, 0, a); });
+  }
+  static constexpr double kSlope = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  return expr::formula({"gelu_tanh", floating},
+                       [](X a) { return 0.5 * a * (1 + tanh(kSlope * (a + 0.044715 * a * a * a))); });
+}
+
 Tensor relu(const Tensor& x) {
-  const auto gradient = [](X /*a*/, X y, X dy) { return where(y <= 0, 0, dy); };
-  return activate(Kind::relu, {.name = "relu", .gradient = gradient}, [](X a) { return where(a <= 0, 0, a); }, x);
+  return map(ops::formula_of(ops::Activation::relu), {&x, 1}, {.activation = {Kind::relu}});
 }
 
 Tensor clipped_relu(const Tensor& x, double ceiling) {
@@ -127,13 +140,11 @@ Tensor mish(const Tensor& x) {
 }
 
 Tensor gelu(const Tensor& x, GeluApproximation approximate) {
-  using std::numbers::inv_sqrtpi;
   using std::numbers::sqrt2;
   if (approximate == GeluApproximation::none) {
     return map({"gelu", floating}, [](X a) { return 0.5 * a * (1 + erf(a * (sqrt2 / 2))); }, x);
   }
-  const auto math = [](X a) { return 0.5 * a * (1 + tanh((sqrt2 * inv_sqrtpi) * (a + 0.044715 * a * a * a))); };
-  return map({"gelu_tanh", floating}, math, x);
+  return map(ops::formula_of(ops::Activation::tanh_gelu), {&x, 1});
 }
 
 Tensor softplus(const Tensor& x, const SoftplusOptions& options) {

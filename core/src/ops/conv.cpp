@@ -16,9 +16,9 @@ const char* Conv::name_of(Form form, std::size_t rank) {
   return kNames[static_cast<std::size_t>(form)][rank - 1];
 }
 
-Conv::Roles Conv::roles() const {
-  if (form == Form::forward) return {.x = 0, .w = 1, .y = 2};
-  return form == Form::weight_gradient ? Roles{.x = 0, .w = 2, .y = 1} : Roles{.x = 2, .w = 1, .y = 0};
+Conv::Roles Conv::roles(std::size_t result) const {
+  if (form == Form::forward) return {.x = 0, .w = 1, .y = result};
+  return form == Form::weight_gradient ? Roles{.x = 0, .w = result, .y = 1} : Roles{.x = result, .w = 1, .y = 0};
 }
 
 bool Conv::is_pointwise() const {

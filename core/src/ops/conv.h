@@ -40,7 +40,7 @@ struct Conv {
   struct Roles {
     std::size_t x, w, y;
   };
-  [[nodiscard]] Roles roles() const;
+  [[nodiscard]] Roles roles(std::size_t result = 2) const;
 };
 
 /// An ungrouped convolution as a single matrix product, in the operands' own type.

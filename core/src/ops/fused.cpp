@@ -4,6 +4,7 @@
 #include <reel/internal/tensor_impl.h>
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 #include <set>
 
@@ -28,6 +29,97 @@ Results reduced(const Fused& op, const Region::Step& step, std::vector<Tensor> a
                arguments);
 }
 
+/// Runs a region in ordinary ops. Neighbouring formulas become one wherever no rounding lies between them.
+class StepRunner {
+ public:
+  StepRunner(const Fused& op, Inputs inputs, Inputs targets)
+      : op_(op), steps_(op.region->steps), targets_(targets), values_(inputs.begin(), inputs.end()) {}
+
+  void run() {
+    for (std::size_t first = 0, end = 1; first < steps_.size(); first = end++) {
+      const Region::Step& step = steps_[first];
+      std::vector<Tensor> arguments;
+      arguments.reserve(step.arguments.size());
+      for (const std::size_t value : step.arguments) arguments.push_back(values_[value]);
+      if (step.reducer) {
+        take(reduced(op_, step, arguments));
+      } else if (step.formula == nullptr) {
+        take(apply(Generate{op_.shape, element::Sequence::uniform, step.results[0], targets_[0].device()}, arguments));
+      } else if (step.updates_state) {
+        const Inputs state = Inputs(arguments).last(step.results.size());
+        for_each(*step.formula, {.shared = Inputs(arguments).first(arguments.size() - state.size()), .targets = state});
+        values_.insert(values_.end(), state.begin(), state.end());
+      } else {
+        while (end < steps_.size() && can_join(steps_[end - 1], steps_[end])) ++end;
+        run_formulas(first, end);
+      }
+    }
+  }
+
+ private:
+  static bool can_join(const Region::Step& last, const Region::Step& next) {
+    return next.formula != nullptr && !next.reducer && !next.updates_state && next.level == last.level &&
+           next.compute == DType::f32 && last.compute == DType::f32 &&
+           std::ranges::count(last.results, DType::f32) == std::ssize(last.results);
+  }
+
+  /// Undefined unless the next value is stored.
+  [[nodiscard]] Tensor next_target() const {
+    const auto found = std::ranges::find(op_.region->stored, values_.size());
+    return found != op_.region->stored.end() ? targets_[found - op_.region->stored.begin()] : Tensor();
+  }
+
+  void take(const Results& results) {
+    for (const Tensor& result : results) {
+      if (const Tensor target = next_target(); target.defined()) target.copy_(result);
+      values_.push_back(result);
+    }
+  }
+
+  void run_formulas(std::size_t first, std::size_t end) {
+    std::map<std::size_t, expr::Expr> terms;
+    std::vector<expr::Expr> variables;
+    std::vector<expr::Expr> results;
+    std::vector<Tensor> sources;
+    std::vector<Tensor> written;
+    for (const Region::Step& step : steps_.subspan(first, end - first)) {
+      std::vector<expr::Expr> arguments;
+      for (const std::size_t value : step.arguments) {
+        if (!terms.contains(value)) {
+          terms[value] = variables.emplace_back(expr::Expr::variable());
+          sources.push_back(values_[value]);
+        }
+        arguments.push_back(terms[value]);
+      }
+      const std::vector<expr::Expr> made = step.formula->applied_to(arguments);
+      for (std::size_t i = 0; i < made.size(); ++i) {
+        const auto reads_it = [&](const Region::Step& later) {
+          return std::ranges::count(later.arguments, values_.size()) > 0;
+        };
+        Tensor place = next_target();
+        if (!place.defined() && std::ranges::any_of(steps_.subspan(end), reads_it)) {
+          place = new_tensor(dense_spec(op_.shape_at(step.level), step.results[i], targets_[0].device()));
+        }
+        if (place.defined()) {
+          results.push_back(made[i]);
+          written.push_back(place);
+        }
+        terms[values_.size()] = made[i];
+        values_.push_back(place);
+      }
+    }
+    const expr::Typing typing = is_floating(steps_[first].compute) ? expr::Typing::floating : expr::Typing::promoted;
+    if (!written.empty())
+      apply(Map::in_place_of(expr::interned({"formulas", typing}, variables, results)), sources, written);
+  }
+
+  const Fused& op_;
+  std::span<const Region::Step> steps_;
+  Inputs targets_;
+  /// Undefined for those that never reach memory.
+  std::vector<Tensor> values_;
+};
+
 }  // namespace
 
 const Region* Region::interned(Region region) {
@@ -51,39 +143,7 @@ Shape Fused::shape_at(Level level) const {
 }
 
 Results Fused::decompose(Inputs inputs, Inputs targets) const {
-  const Device device = targets[0].device();
-  std::vector<Tensor> values(inputs.begin(), inputs.end());
-  for (const Region::Step& step : region->steps) {
-    std::vector<Tensor> arguments;
-    arguments.reserve(step.arguments.size());
-    for (const std::size_t value : step.arguments) arguments.push_back(values[value]);
-    Results made;
-    if (step.reducer) {
-      made = reduced(*this, step, arguments);
-    } else if (step.formula == nullptr) {
-      made = apply(Generate{shape, element::Sequence::uniform, step.results[0], device}, arguments);
-    }
-
-    const std::size_t first = values.size();
-    for (const DType dtype : step.results) {
-      const auto target =
-          static_cast<std::size_t>(std::ranges::find(region->stored, values.size()) - region->stored.begin());
-      if (made.empty()) {
-        values.push_back(target < targets.size() ? targets[target]
-                                                 : new_tensor(dense_spec(shape_at(step.level), dtype, device)));
-      } else {
-        values.push_back(made[values.size() - first]);
-        if (target < targets.size()) targets[target].copy_(values.back());
-      }
-    }
-    const Inputs results = Inputs(values).subspan(first);
-    if (step.updates_state) {
-      for_each(*step.formula,
-               {.shared = Inputs(arguments).first(arguments.size() - results.size()), .targets = results});
-    } else if (made.empty()) {
-      apply(Map::in_place_of(*step.formula), arguments, results);
-    }
-  }
+  StepRunner(*this, inputs, targets).run();
   return {};
 }
 

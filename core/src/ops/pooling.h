@@ -4,6 +4,7 @@
 #include <reel/internal/window.h>
 
 // All operands are channels-last. An index is a position in an image, in row-major order, as i64.
+// A plan may keep just its lowest byte, as u8.
 namespace reel::ops {
 
 /// What the forward and the backward op have in common.

@@ -90,9 +90,18 @@ std::optional<PoolLayout> PoolLayout::of(const Instruction& instruction, std::in
   PoolLayout layout{layout_of(instruction, axes, widest, backward != nullptr), pooling, pooling.divisor,
                     pooling.mode == Pooling::Mode::average_with_padding && pooling.adaptive == 0};
   layout.windows.adaptive = pooling.adaptive;
+  layout.has_byte_indices =
+      pooling.has_indices() &&
+      instruction.operands[backward != nullptr ? 1 : instruction.operands.size() - 1].dtype == DType::u8;
   const auto lies_inside = [](const Axis& axis) {
     return axis.padding == 0 && (axis.output - 1) * axis.stride + axis.kernel <= axis.input;
   };
+  const auto is_tiled = [](const Axis& axis) {
+    return axis.kernel == axis.stride && axis.dilation == 1 && axis.padding == 0 &&
+           axis.output * axis.kernel == axis.input;
+  };
+  layout.fills_cells_from_indices =
+      backward != nullptr && layout.has_byte_indices && std::ranges::all_of(axes, is_tiled);
   if (pooling.divisor == 0 && pooling.adaptive == 0 && std::ranges::all_of(axes, lies_inside)) {
     layout.divisor = layout.taps();
   }

@@ -29,6 +29,9 @@ struct PoolLayout : WindowLayout {
   Pooling pooling{};
   std::int64_t divisor = 0;
   bool counts_padding = false;
+  bool has_byte_indices = false;
+  /// Whether the windows tile the image, so that the backward pass can go window by window.
+  bool fills_cells_from_indices = false;
 
   /// Nothing unless `instruction` pools. Packs have at most `widest` channels, a power of two.
   static std::optional<PoolLayout> of(const Instruction& instruction, std::int64_t widest);

@@ -20,12 +20,23 @@ constexpr std::int64_t kCallsBetweenRareMoves = 32;
 /// Copying this much takes about as long as a graph saves on one launch.
 constexpr std::int64_t kStagedBytesPerLaunch = std::int64_t{2} << 20;
 
-Program optimized(Program program) {
+Program optimized(const Recording& recording, const Sighting& earlier) {
+  Program program = recording.program();
+  for (std::size_t slot = 0; slot < earlier.numbers.size(); ++slot) {
+    if (recording.numbers()[slot].bits != earlier.numbers[slot]) program.changing_numbers.push_back(slot);
+  }
   optimize(program);
   return program;
 }
 
 }  // namespace
+
+Sighting Sighting::of(const Recording& recording) {
+  Sighting sighting;
+  for (const Recording::Binding& binding : recording.bindings()) sighting.storages.push_back(binding.storage->id());
+  for (const Recording::Number& number : recording.numbers()) sighting.numbers.push_back(number.bits);
+  return sighting;
+}
 
 std::byte* SharedArena::reserve(Device device, std::int64_t bytes) {
   std::optional<Storage>& storage = storages_[static_cast<std::size_t>(device)];
@@ -42,10 +53,10 @@ bool SharedArena::pass_to(Device device, std::uint64_t plan) {
   return std::exchange(users_[static_cast<std::size_t>(device)], plan) == plan;
 }
 
-Plan::Plan(const Recording& recording, const std::vector<std::uint64_t>& earlier_storages)
-    : Plan(optimized(recording.program()), recording, earlier_storages) {}
+Plan::Plan(const Recording& recording, const Sighting& earlier)
+    : Plan(optimized(recording, earlier), recording, earlier) {}
 
-Plan::Plan(const Program& program, const Recording& recording, const std::vector<std::uint64_t>& earlier_storages)
+Plan::Plan(const Program& program, const Recording& recording, const Sighting& earlier)
     : device_(program.device),
       buffer_count_(program.buffers.size()),
       constants_(program.constants),
@@ -56,7 +67,7 @@ Plan::Plan(const Program& program, const Recording& recording, const std::vector
   numbers_.allocate();
   for (std::size_t slot = 0; slot < buffer_count_; ++slot) {
     if (program.buffers[slot].is_in_arena()) continue;
-    const bool same_storage = recording.bindings()[slot].storage->id() == earlier_storages[slot];
+    const bool same_storage = recording.bindings()[slot].storage->id() == earlier.storages[slot];
     Port& port = ports_.emplace_back(Port{.slot = slot, .buffer = program.buffers[slot]});
     port.staged = !same_storage && may_stage(port);
     if (same_storage) port.calls_since_move = kCallsBetweenRareMoves;

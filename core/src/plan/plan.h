@@ -26,6 +26,14 @@ class SharedArena {
   std::array<std::uint64_t, 2> users_{};
 };
 
+/// What a recording was bound to the first time that it was seen.
+struct Sighting {
+  std::vector<std::uint64_t> storages;
+  std::vector<std::int64_t> numbers;
+
+  static Sighting of(const Recording& recording);
+};
+
 /// Replays one recording as a graph, on any tensors and numbers. It owns none of the user's tensors.
 ///
 /// A graph has fixed addresses. A storage that stays where it is, as weights do, is bound directly and checked at
@@ -34,8 +42,7 @@ class SharedArena {
 /// kernels are launched one by one instead.
 class Plan {
  public:
-  /// `earlier_storages` are the ids of the storages that this recording was bound to the last time it was seen.
-  Plan(const Recording& recording, const std::vector<std::uint64_t>& earlier_storages);
+  Plan(const Recording& recording, const Sighting& earlier);
 
   /// If it throws `OutOfMemory`, nothing has run. With a `profile`, it adds the time of each kernel.
   void replay(const Recording& recording, SharedArena& arena, Profile* profile);
@@ -53,7 +60,7 @@ class Plan {
     std::int64_t calls_since_move = 0;
   };
 
-  Plan(const Program& program, const Recording& recording, const std::vector<std::uint64_t>& earlier_storages);
+  Plan(const Program& program, const Recording& recording, const Sighting& earlier);
 
   void describe(const Program& program);
   [[nodiscard]] bool may_stage(const Port& port) const;

@@ -19,8 +19,8 @@ void PlanCache::run(const Recording& recording) {
 bool PlanCache::try_replay(const Recording& recording) {
   const std::scoped_lock lock(mutex_);
   Entry& entry = entries_[recording.key().words()];
-  if (entry.earlier_storages.empty()) {
-    for (const auto& binding : recording.bindings()) entry.earlier_storages.push_back(binding.storage->id());
+  if (entry.first.storages.empty()) {
+    entry.first = Sighting::of(recording);
     if (active_profile == nullptr) {
       ++stats_.interpreted;
       return false;
@@ -28,7 +28,7 @@ bool PlanCache::try_replay(const Recording& recording) {
   }
   try {
     if (entry.plan == nullptr) {
-      entry.plan = std::make_unique<Plan>(recording, entry.earlier_storages);
+      entry.plan = std::make_unique<Plan>(recording, entry.first);
       ++stats_.planned;
     }
     entry.plan->replay(recording, arena_, active_profile);

@@ -20,7 +20,7 @@ class PlanCache {
 
  private:
   struct Entry {
-    std::vector<std::uint64_t> earlier_storages;
+    Sighting first;
     std::unique_ptr<Plan> plan;
   };
 

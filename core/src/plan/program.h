@@ -38,6 +38,8 @@ struct Program {
   /// Those of the recording. The slots after them are `constants`.
   std::size_t number_count = 0;
   std::vector<std::int64_t> constants{};
+  /// The recording's numbers that have been seen to change, in order.
+  std::vector<std::size_t> changing_numbers{};
   /// Fills the kept buffers from a model's state. It runs first, unless they are up to date.
   std::vector<Instruction> prologue{};
   /// For each instruction, how many of the next ones may run beside it. Empty if none may.

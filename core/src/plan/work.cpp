@@ -5,10 +5,9 @@
 #include <algorithm>
 
 #include "ops/attention.h"
-#include "ops/conv.h"
+#include "ops/epilogue.h"
 #include "ops/fused.h"
 #include "ops/map.h"
-#include "ops/matmul.h"
 #include "plan/passes/dataflow.h"
 #include "plan/passes/row_table.h"
 #include "runtime/backend.h"
@@ -21,12 +20,12 @@ double multiplications_of(const Instruction& instruction) {
     return static_cast<double>(numel(instruction.operands[operand].shape));
   };
   const Op& op = instruction.op;
-  if (const auto* product = op.as<ops::Matmul>()) {
+  if (const auto* product = ops::matmul_of(op)) {
     const ops::MatrixLayout b(instruction.operands[1]);
     return count(0) * static_cast<double>(product->transpose_b ? b.rows : b.columns);
   }
-  if (const auto* conv = op.as<ops::Conv>()) {
-    const ops::Conv::Roles roles = conv->roles();
+  if (const std::optional<ops::Conv> conv = ops::conv_of(op)) {
+    const ops::Conv::Roles roles = conv->roles(instruction.input_count);
     return count(roles.y) * count(roles.w) / static_cast<double>(instruction.operands[roles.w].shape[0]);
   }
   const auto* backward = op.as<ops::AttentionBackward>();

@@ -88,6 +88,8 @@ class Formula {
 /// Every distinct subexpression of `roots`, each after its arguments.
 std::vector<Expr> in_evaluation_order(const std::vector<Expr>& roots);
 
+std::vector<Expr> new_variables(std::size_t count);
+
 /// The one formula of that name and structure, for those that are put together at run time.
 const Formula& interned(const Traits& traits, std::vector<Expr> variables, std::vector<Expr> results);
 

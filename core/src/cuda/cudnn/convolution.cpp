@@ -7,7 +7,7 @@
 #include "cuda/cudnn/graph_api.h"
 #include "cuda/cudnn/library.h"
 #include "cuda/tuner.h"
-#include "ops/conv.h"
+#include "ops/epilogue.h"
 #include "plan/decomposition.h"
 #include "runtime/environment.h"
 
@@ -15,8 +15,6 @@ namespace reel::cuda::cudnn {
 namespace {
 
 constexpr std::int64_t kWorkspaceAllowance = std::int64_t{256} << 20;
-/// Patches this short are no larger than a typical result, so writing them costs little.
-constexpr std::int64_t kFewTaps = 32;
 
 /// cuDNN's engines differ in what they can address; the decomposition works through a large batch in chunks.
 bool is_supported(const Access& operand) {
@@ -27,8 +25,8 @@ bool is_supported(const Access& operand) {
 }  // namespace
 
 KernelPtr convolution(const Instruction& instruction, Effort effort) {
-  const auto* op = instruction.op.as<ops::Conv>();
-  if (op == nullptr || !std::ranges::all_of(instruction.operands, is_supported)) return nullptr;
+  const std::optional<ops::Conv> op = ops::conv_of(instruction.op);
+  if (!op || !std::ranges::all_of(instruction.operands, is_supported)) return nullptr;
   // cuDNN's engines are for images and volumes, so a signal is an image of one row.
   const bool is_signal = op->window.rank == 1;
   const auto port = [&](std::size_t operand) {
@@ -42,32 +40,39 @@ KernelPtr convolution(const Instruction& instruction, Effort effort) {
     return values;
   };
   const Dims padding = per_axis(&Window::Axis::padding);
-  const ConvolutionNode node{port(op->roles().x),
-                             port(op->roles().w),
-                             port(op->roles().y),
-                             padding,
-                             padding,
-                             per_axis(&Window::Axis::stride),
-                             per_axis(&Window::Axis::dilation)};
+  const ops::Conv::Roles roles = op->roles(instruction.input_count);
+  ConvolutionNode node{port(roles.x),
+                       port(roles.w),
+                       port(roles.y),
+                       padding,
+                       padding,
+                       per_axis(&Window::Axis::stride),
+                       per_axis(&Window::Axis::dilation)};
+  const auto* epilogue = instruction.op.as<ops::ConvWithEpilogue>();
+  node.has_relu = epilogue != nullptr && epilogue->has_relu != 0;
+  // The precompiled engines take the residual before the bias.
+  for (std::size_t operand = instruction.input_count; operand-- > 2;) node.addends.push_back(port(operand));
   std::int64_t operand_bytes = 0;
   for (const Access& operand : instruction.operands) operand_bytes += span_bytes(operand);
-  const bool is_gradient = op->roles().y < instruction.input_count;
+  const bool is_gradient = roles.y < instruction.input_count;
   // Without tensor cores, cuDNN's direct engines are far from the fastest way, so others are timed beside them.
   const bool widens_search =
       effort != Effort::quick && chooses_by_timing() && instruction.operands[0].dtype == DType::f32 && !allows_tf32();
   const EngineRules rules{
       // Compiling pays only where there is no fast precompiled engine.
-      .may_compile = op->groups > 1,
+      .may_compile = (op->groups > 1 && epilogue == nullptr) || (epilogue && knob("X_COMPILE", 0)),
       // The digit that a transform costs matters least in a gradient.
       .may_transform = widens_search && is_gradient,
       .max_workspace_bytes = conv_workspace_limit().value_or(kWorkspaceAllowance + 2 * operand_bytes)};
   KernelPtr engine = graph_kernel(instruction, node, rules, effort);
 
+  if (epilogue != nullptr) return checked_epilogue(instruction, engine, version(), effort);
   if (engine == nullptr || effort == Effort::quick || uses_only_vendor_kernels() || op->groups > 1) return engine;
 
-  const std::int64_t taps = numel(node.w.shape) / node.w.shape[0];
-  const bool has_few_patches = numel(node.y.shape) / node.y.shape[1] * taps <= ops::Conv::kGpuPatchElements;
-  if (!op->is_pointwise() && !(has_few_patches && (widens_search || taps <= kFewTaps))) return engine;
+  // Writing patches costs little where they are no larger than the images.
+  const std::int64_t patches = numel(node.y.shape) / node.y.shape[1] * (numel(node.w.shape) / node.w.shape[0]);
+  const bool has_few_patches = patches <= std::max(numel(node.x.shape), numel(node.y.shape));
+  if (!has_few_patches && !(widens_search && patches <= ops::Conv::kGpuPatchElements)) return engine;
   const auto product = [&]() -> KernelPtr {
     Instruction as_product = instruction;
     as_product.op = ops::ConvAsProduct{*op};

@@ -53,8 +53,11 @@ class Translator {
       return attributes;
     };
     if (is_result(node.y)) {
-      output(node.y,
-             graph_->conv_fprop(input(node.x), input(node.w), with_geometry(fe::graph::Conv_fprop_attributes())));
+      TensorPtr y = graph_->conv_fprop(input(node.x), input(node.w), with_geometry(fe::graph::Conv_fprop_attributes()));
+      const auto pointwise = [](fe::PointwiseMode_t mode) { return fe::graph::Pointwise_attributes().set_mode(mode); };
+      for (const Port& addend : node.addends)
+        y = graph_->pointwise(y, input(addend), pointwise(fe::PointwiseMode_t::ADD));
+      output(node.y, node.has_relu ? graph_->pointwise(y, pointwise(fe::PointwiseMode_t::RELU_FWD)) : y);
     } else if (is_result(node.x)) {
       output(node.x,
              graph_->conv_dgrad(input(node.y), input(node.w), with_geometry(fe::graph::Conv_dgrad_attributes())));

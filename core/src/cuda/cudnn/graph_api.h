@@ -21,6 +21,9 @@ struct Port {
 struct ConvolutionNode {
   Port x, w, y;
   Dims padding_before, padding_after, stride, dilation;
+  /// What is added to a computed y, in this order, and whether a ReLU follows.
+  std::vector<Port> addends{};
+  bool has_relu = false;
 };
 
 /// `layer` and `rms` take statistics over the dimensions in which the weight is wider than 1. `instance` takes them

@@ -43,8 +43,10 @@ struct PoolKernel {
   void sample() const {
     with_window([&](const Item<Index>& item, const Box<Index>& window) { pooler.sample(item, window); });
   }
+  template <bool kSaved>
   void fill_cell() const {
-    with_window([&](const Item<Index>& item, const Box<Index>& window) { pooler.fill_cell(item, window); });
+    with_window(
+        [&](const Item<Index>& item, const Box<Index>& window) { pooler.template fill_cell<kSaved>(item, window); });
   }
   void collect_chosen() const {
     with_windows_over([&](const Item<Index>& item, const Box<Index>& over) { pooler.collect_chosen(item, over); });

@@ -69,17 +69,20 @@ class PoolKernel final : public GeneratedKernel {
     if (reduces && !repairs) split_ = split_for(layout, dtype);
     const bool narrow = is_narrow(instruction, layout);
 
-    std::string_view place = "i64";
+    std::string_view place = layout.has_byte_indices ? "u8" : "i64";
     if (repairs) {
       add_step("repair()", output_threads());
     } else if (!layout.backward) {
       constexpr std::array kCalls{"maximum<true, false>()", "maximum<true, true>()", "average()", "average()",
                                   "sample()"};
       add_step(kCalls[static_cast<std::size_t>(pooling.mode)], output_threads());
+    } else if (layout.fills_cells_from_indices) {
+      add_step("fill_cell<true>()", layout.output_items());
     } else if (pooling.mode != Mode::max) {
       add_step(pooling.averages() ? "collect_shares()" : "collect_chosen()", layout.input_items());
     } else if (!pooling.overlaps() && split_.part_bits == 0) {
-      add_step("fill_cell()", output_threads());
+      place = narrow ? "i32" : "i64";
+      add_step("fill_cell<false>()", output_threads());
     } else {
       // The places are written and read back, so they are as small as they can be.
       const bool small = layout.windows.input.pixels() <= 1 << 16;

@@ -8,6 +8,9 @@ namespace {
 
 using Level = ops::Region::Level;
 
+/// In instructions.
+constexpr std::size_t kNear = 16;
+
 /// Merges each instruction with the groups that make or also read its inputs. Every group has a time, and a merged one
 /// needs a time between all that it waits for and all that waits for it. That rules out cycles without a search.
 class Grouper {
@@ -45,10 +48,8 @@ class Grouper {
     for (const Member::Use& input : member.inputs) {
       if (input.access.is_number || distinct_elements(input.access) < member.count) continue;
       const std::vector<std::size_t>& readers = flow_.readers(input.access.slot);
-      const auto own = std::ranges::lower_bound(readers, member.index);
-      // The nearest few, as a tensor may have thousands.
-      constexpr std::ptrdiff_t kSiblings = 4;
-      for (const std::size_t sibling : std::span(own - std::min(own - readers.begin(), kSiblings), own)) {
+      const auto first = std::ranges::lower_bound(readers, member.index - std::min(member.index, kNear));
+      for (const std::size_t sibling : std::span(first, std::ranges::lower_bound(readers, member.index))) {
         merge(home_[sibling], home_[member.index]);
       }
     }
@@ -68,15 +69,18 @@ class Grouper {
     return false;
   }
 
-  /// Whether putting a group off until `time` would keep many large inputs alive, as in a long sum of gradients.
+  /// Whether moving a group to `time` would keep large tensors alive for long: many inputs, as in a sum of gradients,
+  /// or a result that is not needed yet.
   [[nodiscard]] bool holds_memory(std::size_t group, double time) const {
     constexpr double kShortDelay = 4;
     constexpr std::ptrdiff_t kFewInputs = 2;
+    const Group& moved = groups_[group];
     const auto is_large = [&](const Member::Use& use) {
-      return flow_.sole_reader(use.access) != Dataflow::kNone &&
-             distinct_elements(use.access) == groups_[group].members[0].count;
+      return flow_.sole_writer(use.access) != Dataflow::kNone &&
+             distinct_elements(use.access) == moved.members[0].count;
     };
-    return time > times_[group] + kShortDelay && std::ranges::count_if(groups_[group].loads(), is_large) > kFewInputs;
+    if (time < times_[group] - kNear) return std::ranges::any_of(moved.members.back().outputs, is_large);
+    return time > times_[group] + kShortDelay && std::ranges::count_if(moved.loads(), is_large) > kFewInputs;
   }
 
   bool merge(std::size_t a, std::size_t b) {

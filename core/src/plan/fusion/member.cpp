@@ -4,7 +4,6 @@
 
 #include "ops/generate.h"
 #include "ops/map.h"
-#include "runtime/walk.h"
 
 namespace reel::plan {
 namespace {
@@ -18,9 +17,7 @@ Member walking(Member member, std::span<const Access> inputs, std::span<const Ac
   const Walk walk = Walk::over(operands, leader);
   member.count = walk.count;
   for (std::size_t i = 0; i < operands.size(); ++i) {
-    Path path;
-    for (std::size_t loop = 0; loop < walk.rank; ++loop) path.append({walk.sizes[loop], walk.strides[i][loop]});
-    (i < inputs.size() ? member.inputs : member.outputs).push_back({operands[i], path});
+    (i < inputs.size() ? member.inputs : member.outputs).push_back({operands[i], Path::of(walk, i)});
     if (i >= inputs.size()) member.step.results.push_back(operands[i].dtype);
   }
   return member;
@@ -83,6 +80,21 @@ std::optional<Member> of_any_kind(const Instruction& instruction) {
 }
 
 }  // namespace
+
+Path Path::of(const Walk& walk, std::size_t operand) {
+  Path path;
+  for (std::size_t loop = 0; loop < walk.rank; ++loop) path.append({walk.sizes[loop], walk.strides[operand][loop]});
+  return path;
+}
+
+bool Path::is_within_a_run(std::int64_t gap, std::int64_t count) const {
+  std::int64_t start = 1;
+  for (const Run run : runs_) {
+    if (gap < start * run.size) return gap % start == 0 && start * run.size % (gap * count) == 0;
+    start *= run.size;
+  }
+  return false;
+}
 
 void Path::append(Run run) {
   if (run.size == 1) return;

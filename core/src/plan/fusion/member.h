@@ -5,6 +5,7 @@
 
 #include "ops/fused.h"
 #include "plan/program.h"
+#include "runtime/walk.h"
 
 namespace reel::plan {
 
@@ -19,10 +20,14 @@ class Path {
     friend bool operator==(Run, Run) = default;
   };
 
+  static Path of(const Walk& walk, std::size_t operand);
+
   void append(Run run);
   [[nodiscard]] const std::vector<Run>& runs() const { return runs_; }
   /// The step from element 0 to element `position`, which is where a run starts or a divisor of its length on.
   [[nodiscard]] std::int64_t stride_at(std::int64_t position) const;
+  /// Whether `count` elements that are `gap` apart in the loop are evenly spaced in the operand too.
+  [[nodiscard]] bool is_within_a_run(std::int64_t gap, std::int64_t count) const;
 
   friend bool operator==(const Path&, const Path&) = default;
 

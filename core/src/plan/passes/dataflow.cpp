@@ -5,12 +5,11 @@
 
 #include "ops/attention.h"
 #include "ops/class_loss.h"
-#include "ops/conv.h"
 #include "ops/dropout.h"
+#include "ops/epilogue.h"
 #include "ops/fused.h"
 #include "ops/generate.h"
 #include "ops/map.h"
-#include "ops/matmul.h"
 #include "ops/norm.h"
 #include "ops/pooling.h"
 #include "ops/rearrange.h"
@@ -28,9 +27,10 @@ bool is_any_of(const Op& op) {
 /// An op that is not listed is taken to, which costs only speed.
 bool may_raise_fault(const Op& op) {
   using namespace ops;
-  return !is_any_of<Map, ForEach, Reduce, Fused, Generate, Matmul, Conv, Norm, NormBackward, BatchNormInference, Pool,
-                    PoolBackward, Softmax, SoftmaxBackward, ClassLossBackward, Attention, AttentionBackward, Cat,
-                    SeededDropout, Dropout, DropoutBackward, Recurrent, RecurrentBackward>(op);
+  return !is_any_of<Map, ForEach, Reduce, Fused, Generate, Matmul, MatmulWithEpilogue, Conv, ConvWithEpilogue, Norm,
+                    NormBackward, BatchNormInference, Pool, PoolBackward, Softmax, SoftmaxBackward, ClassLossBackward,
+                    Attention, AttentionBackward, Cat, SeededDropout, Dropout, DropoutBackward, Recurrent,
+                    RecurrentBackward>(op);
 }
 
 bool heeds_fault(const Op& op) {
@@ -58,6 +58,16 @@ bool same_memory(const Access& a, const Access& b) {
 bool is_copy(const Instruction& instruction) {
   const auto* map = instruction.op.as<ops::Map>();
   return map != nullptr && map->formula == &ops::identity() && !instruction.operands[0].is_number;
+}
+
+bool is_sum(const Instruction& instruction) {
+  const auto* map = instruction.op.as<ops::Map>();
+  if (map == nullptr || instruction.operands.size() != 3 ||
+      std::ranges::any_of(instruction.inputs(), &Access::is_number))
+    return false;
+  const std::vector<expr::Line>& lines = map->formula->lines();
+  return map->formula->arity() == 2 && lines.size() == 3 && lines[2].primitive == expr::Primitive::add &&
+         lines[2].arguments[0] != lines[2].arguments[1] && map->formula->result_lines()[0] == 2;
 }
 
 std::int64_t distinct_bytes(const Access& operand) {

@@ -18,6 +18,9 @@ bool same_memory(const Access& a, const Access& b);
 /// Whether it is a plain copy, which may change the type or the layout.
 bool is_copy(const Instruction& instruction);
 
+/// Whether it is the sum of two tensors.
+bool is_sum(const Instruction& instruction);
+
 /// The bytes that an operand has, not counting those that it repeats.
 std::int64_t distinct_bytes(const Access& operand);
 

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "plan/passes/dataflow.h"
+#include "plan/passes/editor.h"
 #include "plan/passes/passes.h"
 #include "plan/passes/row_table.h"
 
@@ -10,8 +11,7 @@ namespace {
 
 /// `update`, with one more target, which gets the new value of the first.
 const expr::Formula& with_copy(const expr::Formula& update) {
-  std::vector<expr::Expr> variables(update.arity());
-  std::ranges::generate(variables, expr::Expr::variable);
+  std::vector<expr::Expr> variables = expr::new_variables(update.arity());
   std::vector<expr::Expr> results = update.applied_to(variables);
   results.push_back(results[0]);
   variables.push_back(expr::Expr::variable());
@@ -27,38 +27,31 @@ class Keeper {
   explicit Keeper(Program& program)
       : program_(program),
         flow_(program),
-        is_moved_(program.instructions.size()),
+        editor_(program),
         is_derived_(program.buffers.size()),
         stand_in_(program.buffers.size()) {
     std::iota(stand_in_.begin(), stand_in_.end(), 0);
   }
 
   void run() {
-    std::vector<std::vector<Instruction>> updates(program_.instructions.size());
     std::vector<Instruction> derivations;
-    for (std::size_t index = 0; index < updates.size(); ++index) {
+    for (std::size_t index = 0; index < program_.instructions.size(); ++index) {
       if (const std::optional<RowTable> table = RowTable::of(program_.instructions[index])) {
-        updates[index] = with_copies_kept(*table, index);
+        keep_casts_in(*table, index);
       } else {
         move_if_derived(index, derivations);
       }
     }
-    casts_.append_to(program_.prologue);
+    program_.prologue = casts_.instructions();
     program_.prologue.insert(program_.prologue.end(), derivations.begin(), derivations.end());
-
-    std::vector<Instruction> rest;
-    for (std::size_t index = 0; index < updates.size(); ++index) {
-      rest.insert(rest.end(), updates[index].begin(), updates[index].end());
-      if (!is_moved_[index] && updates[index].empty()) rest.push_back(program_.instructions[index]);
-    }
-    for (Instruction& instruction : rest) {
+    editor_.commit();
+    for (Instruction& instruction : program_.instructions) {
       for (Access& operand : instruction.operands) {
         if (operand.is_number) continue;
         operand.slot = stand_in_[operand.slot];
         if (is_derived_[operand.slot]) program_.buffers[operand.slot].role = Buffer::Role::kept;
       }
     }
-    program_.instructions = std::move(rest);
   }
 
  private:
@@ -78,7 +71,7 @@ class Keeper {
   /// Moves all that fills a temporary, if `index` is the last of it, and it reads only state that stays as it is.
   void move_if_derived(std::size_t index, std::vector<Instruction>& derivations) {
     const Instruction& last = program_.instructions[index];
-    if (is_moved_[index] || last.outputs().size() != 1 || !program_.is_temporary(last.outputs()[0])) return;
+    if (editor_.is_removed(index) || last.outputs().size() != 1 || !program_.is_temporary(last.outputs()[0])) return;
     const std::size_t slot = last.outputs()[0].slot;
     if (flow_.writers(slot).back() != index || flow_.readers(slot).empty() || flow_.readers(slot)[0] <= index) return;
     std::int64_t elements_read = 0;
@@ -86,6 +79,7 @@ class Keeper {
       const Instruction& step = program_.instructions[writer];
       if (step.op.as<ops::Map>() == nullptr || step.outputs().size() != 1) return;
       for (const Access& input : step.inputs()) {
+        if (input.is_number && std::ranges::binary_search(program_.changing_numbers, input.slot)) return;
         if (input.is_number) continue;
         const bool is_constant = is_state(input) && flow_.writers(input.slot).empty();
         if (!is_constant && !is_derived_[input.slot]) return;
@@ -94,11 +88,11 @@ class Keeper {
     }
     // Padding may add a little, but what is broadcast is better made again than kept.
     constexpr std::int64_t kMaxGrowth = 8;
-    if (numel(last.outputs()[0].shape) > kMaxGrowth * elements_read) return;
+    if (numel(last.outputs()[0].shape) > kMaxGrowth * std::max<std::int64_t>(elements_read, 1)) return;
 
     is_derived_[slot] = true;
     for (const std::size_t writer : flow_.writers(slot)) {
-      is_moved_[writer] = true;
+      editor_.remove(writer);
       const Instruction& step = program_.instructions[writer];
       if (is_cast(writer)) {
         casts_.rows.push_back({{step.operands[0]}, {step.operands[1]}});
@@ -120,7 +114,7 @@ class Keeper {
       if (outlasts_its_weight || (kept && kept->dtype != operands[1].dtype)) continue;
       if (!kept) kept = {{weight.shape, weight.strides, operands[1].dtype, weight.device}, false, operands[1].slot, 0};
       stand_in_[operands[1].slot] = kept->slot;
-      is_moved_[reader] = true;
+      editor_.remove(reader);
     }
     if (!kept) return std::nullopt;
     program_.buffers[kept->slot].role = Buffer::Role::kept;
@@ -128,9 +122,9 @@ class Keeper {
     return kept;
   }
 
-  std::vector<Instruction> with_copies_kept(const RowTable& table, std::size_t index) {
+  void keep_casts_in(const RowTable& table, std::size_t index) {
     const auto is_wide = [](const Access& operand) { return !operand.is_number && operand.dtype == DType::f64; };
-    if (table.flag || std::ranges::any_of(program_.instructions[index].operands, is_wide)) return {};
+    if (table.flag || std::ranges::any_of(program_.instructions[index].operands, is_wide)) return;
     RowTable plain{table.formula, table.updates_state, table.shared};
     RowTable copying = plain;
     for (RowTable::Row row : table.rows) {
@@ -138,17 +132,15 @@ class Keeper {
       if (copy) row.targets.push_back(*copy);
       (copy ? copying : plain).rows.push_back(std::move(row));
     }
-    if (copying.rows.empty()) return {};
+    if (copying.rows.empty()) return;
     copying.formula = &with_copy(*table.formula);
-    std::vector<Instruction> instructions;
-    copying.append_to(instructions);
-    plain.append_to(instructions);
-    return instructions;
+    editor_.replace(index, copying.instructions());
+    editor_.replace(index, plain.instructions());
   }
 
   Program& program_;
   Dataflow flow_;
-  std::vector<bool> is_moved_;
+  Editor editor_;
   std::vector<bool> is_derived_;
   std::vector<std::size_t> stand_in_;
   RowTable casts_{&cast()};

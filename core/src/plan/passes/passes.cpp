@@ -17,10 +17,22 @@ struct Pass {
   void (*run)(Program&);
 };
 
-constexpr Pass kPasses[] = {{"dead", drop_dead_work},        {"repeats", drop_repeats},
-                            {"spell_out", spell_out},        {"keep", keep_derived_state},
-                            {"updates", streamline_updates}, {"fuse", fuse},
-                            {"recompute", nullptr},          {"overlap", overlap}};
+constexpr Pass kPasses[] = {
+    {"dead", drop_dead_work},
+    {"repeats", drop_repeats},
+    {"fold_norms", fold_norms},
+    {"spell_out", spell_out},
+    {"pool_indices", save_pool_indices},
+    {"concatenations", write_parts_in_place},
+    {"rematerialize", rematerialize},
+    {"epilogues", add_epilogues},
+    {"keep", keep_derived_state},
+    {"scalings", fold_scalings},
+    {"updates", streamline_updates},
+    {"fuse", fuse},
+    {"recompute", nullptr},
+    {"overlap", overlap},
+};
 
 }  // namespace
 

@@ -18,7 +18,7 @@ std::optional<RowTable> RowTable::of(const Instruction& instruction) {
   return table;
 }
 
-void RowTable::append_to(std::vector<Instruction>& instructions) const {
+std::vector<Instruction> RowTable::instructions() const {
   std::map<std::vector<DType>, std::vector<const Row*>> by_types;
   for (const Row& row : rows) {
     std::vector<DType> types;
@@ -27,6 +27,7 @@ void RowTable::append_to(std::vector<Instruction>& instructions) const {
     }
     by_types[types].push_back(&row);
   }
+  std::vector<Instruction> instructions;
   for (const auto& [types, alike] : by_types) {
     std::vector<Access> operands = shared;
     for (const Row* row : alike) operands.insert(operands.end(), row->sources.begin(), row->sources.end());
@@ -41,6 +42,7 @@ void RowTable::append_to(std::vector<Instruction>& instructions) const {
                           updates_state};
     instructions.push_back({op, operands.back().device, operands, inputs, operands.size() - inputs});
   }
+  return instructions;
 }
 
 }  // namespace reel::plan

@@ -23,8 +23,8 @@ struct RowTable {
   /// Nothing for any other op.
   static std::optional<RowTable> of(const Instruction& instruction);
 
-  /// Appends one instruction for each combination of types among the rows.
-  void append_to(std::vector<Instruction>& instructions) const;
+  /// One for each combination of types among the rows.
+  [[nodiscard]] std::vector<Instruction> instructions() const;
 };
 
 }  // namespace reel::plan

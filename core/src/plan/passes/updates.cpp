@@ -2,6 +2,7 @@
 #include <map>
 
 #include "plan/passes/dataflow.h"
+#include "plan/passes/editor.h"
 #include "plan/passes/passes.h"
 #include "plan/passes/row_table.h"
 
@@ -12,8 +13,7 @@ namespace {
 /// itself.
 Access before_widening(const Access& source, std::size_t user, const Program& program, const Dataflow& flow) {
   const std::size_t writer = flow.sole_writer(source);
-  if (writer == Dataflow::kNone || flow.sole_reader(source) != user || !is_copy(program.instructions[writer]))
-    return source;
+  if (writer == Dataflow::kNone || !is_copy(program.instructions[writer])) return source;
   const Access& narrow = program.instructions[writer].operands[0];
   const Access& wide = program.instructions[writer].operands[1];
   const bool is_plain = is_half(narrow.dtype) && wide.dtype == DType::f32 && narrow.shape == wide.shape &&
@@ -24,19 +24,16 @@ Access before_widening(const Access& source, std::size_t user, const Program& pr
 
 void skip_casts(Program& program) {
   const Dataflow flow(program);
-  std::vector<Instruction> instructions;
+  Editor editor(program);
   for (std::size_t index = 0; index < program.instructions.size(); ++index) {
     std::optional<RowTable> table = RowTable::of(program.instructions[index]);
-    if (!table) {
-      instructions.push_back(program.instructions[index]);
-      continue;
-    }
+    if (!table) continue;
     for (RowTable::Row& row : table->rows) {
       for (Access& source : row.sources) source = before_widening(source, index, program, flow);
     }
-    table->append_to(instructions);
+    editor.replace(index, table->instructions());
   }
-  program.instructions = std::move(instructions);
+  editor.commit();
   drop_dead_work(program);
 }
 
@@ -44,37 +41,29 @@ void skip_casts(Program& program) {
 void join_tables(Program& program) {
   struct Waiting {
     RowTable table;
-    std::size_t position;
-    std::size_t deadline;
+    std::size_t position = 0;
+    std::size_t deadline = 0;
   };
   const Dataflow flow(program);
-  std::vector<std::vector<Instruction>> placed(program.instructions.size());
+  Editor editor(program);
   std::map<std::vector<std::int64_t>, Waiting> waiting;
-  for (std::size_t index = 0; index < placed.size(); ++index) {
+  for (std::size_t index = 0; index < program.instructions.size(); ++index) {
     const Instruction& instruction = program.instructions[index];
-    std::optional<RowTable> table = RowTable::of(instruction);
-    if (!table || table->flag || instruction.input_count > 0) {
-      placed[index] = {instruction};
+    const std::optional<RowTable> table = RowTable::of(instruction);
+    if (!table || table->flag || instruction.input_count > 0) continue;
+    const std::size_t deadline = flow.needed_by(index).empty() ? Dataflow::kNone : flow.needed_by(index)[0];
+    Waiting& earlier = waiting[{instruction.op.words().begin(), instruction.op.words().end()}];
+    if (earlier.deadline > index) {
+      editor.remove(std::exchange(earlier.position, index));
+      earlier.table.rows.insert(earlier.table.rows.end(), table->rows.begin(), table->rows.end());
+      earlier.deadline = std::min(earlier.deadline, deadline);
       continue;
     }
-    const std::size_t deadline = flow.needed_by(index).empty() ? Dataflow::kNone : flow.needed_by(index)[0];
-    const auto [entry, is_first] =
-        waiting.try_emplace({instruction.op.words().begin(), instruction.op.words().end()}, *table, index, deadline);
-    Waiting& earlier = entry->second;
-    if (is_first) continue;
-    if (earlier.deadline > index) {
-      earlier.table.rows.insert(earlier.table.rows.end(), table->rows.begin(), table->rows.end());
-      earlier.position = index;
-      earlier.deadline = std::min(earlier.deadline, deadline);
-    } else {
-      earlier.table.append_to(placed[earlier.position]);
-      earlier = {*table, index, deadline};
-    }
+    if (!earlier.table.rows.empty()) editor.replace(earlier.position, earlier.table.instructions());
+    earlier = {*table, index, deadline};
   }
-  for (const auto& [kind, last] : waiting) last.table.append_to(placed[last.position]);
-  program.instructions.clear();
-  for (const std::vector<Instruction>& some : placed)
-    program.instructions.insert(program.instructions.end(), some.begin(), some.end());
+  for (const auto& [kind, last] : waiting) editor.replace(last.position, last.table.instructions());
+  editor.commit();
 }
 
 }  // namespace
