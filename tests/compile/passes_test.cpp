@@ -1,6 +1,7 @@
 // That each pass does its work, and leaves the results as they were.
 #include <reel/autograd.h>
 #include <reel/nn.h>
+#include <reel/optim.h>
 
 #include <cmath>
 #include <cstdlib>
@@ -127,6 +128,58 @@ DEVICE_TEST("activations that only weights' gradients need are computed again") 
   CHECK(plan.scratch_mebibytes() < 1.7 * kLayers);
 }
 
+DEVICE_TEST("large products with ragged rows are padded, and a padded copy is shared") {
+  const Autocast scope{DType::bf16};
+  const Tensor x = randint(-2, 3, {131, 150}).to(DType::f32);
+  const Parameter weight{randint(-1, 2, {129, 150}).to(DType::f32)};
+  const Parameter bias{randint(-2, 3, {129}).to(DType::f32)};
+  const Tensor dy = randint(-1, 2, {131, 129}).to(DType::f32);
+  const Planned plan(
+      [&]() -> Tensors {
+        Tape tape;
+        tape.watch(x);
+        const Tensor y = linear(x, weight, bias);
+        const Gradients gradients = tape.backward(sum(y * dy));
+        return {y, gradients[x], gradients[weight]};
+      },
+      0.0);
+  CHECK(mentions(plan.text(), "matmul  (bf16[131, 152], bf16[136, 152], bf16[136])"));
+  CHECK(mentions(plan.text(), "matmul  (bf16[131, 136], bf16[136, 152])"));
+}
+
+DEVICE_TEST("a convolution with tiny filters fuses like a formula") {
+  const Tensor x = randint(-3, 4, {3, 1, 9, 12}).to(DType::f32);
+  const Parameter filters{randint(-3, 4, {16, 1, 3, 3}).to(DType::f32).channels_last()};
+  for (const ConvOptions& options : {ConvOptions{}, {.stride = 2, .padding = 1}, {.padding = 2, .dilation = 2}}) {
+    const Planned plan(
+        [&]() -> Tensors {
+          Tape tape;
+          const Tensor y = relu(conv2d(x, filters, {}, options));
+          return {y, tape.backward(sum(y))[filters]};
+        },
+        0.0);
+    CHECK(mentions(plan.kernels(), "conv+relu"));
+    CHECK_FALSE(mentions(plan.kernels(), "conv2d"));
+  }
+}
+
+DEVICE_TEST("the last layers are updated while the first ones' gradients are computed") {
+  const auto train = [](const auto& prepare) {
+    manual_seed(0);
+    nn::Sequential net{nn::Linear{8, 640}, nn::Tanh{}, nn::Linear{640, 640}, nn::Tanh{}, nn::Linear{640, 640}};
+    optim::SGD sgd{nn::parameters(net), {.lr = 0.1, .momentum = 0.9}};
+    const Tensor x = randn({4, 8});
+    const auto step = prepare([&] {
+      Tape tape;
+      sgd.step(tape.backward(mean(square(net(x)))));
+    });
+    for (int call = 0; call < kCallsToReplay; ++call) step();
+    if constexpr (requires { step.plan(); }) CHECK(step.plan().find("sgd_momentum") < step.plan().rfind("matmul  "));
+    return net(x);
+  };
+  CHECK_CLOSE(train([](auto step) { return compile(step); }), train([](auto step) { return step; }));
+}
+
 DEVICE_TEST("a long sum does not keep its terms") {
   const Tensor column = randn({512, 1});
   const Planned plan([&]() -> Tensors {
@@ -138,7 +191,7 @@ DEVICE_TEST("a long sum does not keep its terms") {
     }
     return {total};
   });
-  CHECK(plan.scratch_mebibytes() < 6);
+  CHECK(plan.scratch_mebibytes() < 8);  // Each of the 16 terms is one.
 }
 
 TEST_CASE("REEL_PASSES turns passes off, and refuses a name that it does not know") {

@@ -14,6 +14,8 @@
 #include "cuda/tuner.h"
 #include "ops/ctc.h"
 #include "ops/epilogue.h"
+#include "ops/norm.h"
+#include "plan/decomposition.h"
 #include "runtime/environment.h"
 
 namespace reel::cuda {
@@ -63,7 +65,10 @@ class CudaBackend final : public Backend {
     KernelPtr vendor = cudnn::kernel_for_layer(instruction, effort);
     if (vendor == nullptr) return own_kernel(instruction);
 
-    KernelPtr own = effort != Effort::quick && may_race(instruction) ? own_kernel(instruction) : nullptr;
+    if (effort == Effort::quick || !may_race(instruction)) return vendor;
+    KernelPtr own = own_kernel(instruction);
+    if (own == nullptr && instruction.op.as<ops::BatchNormInference>() != nullptr)
+      own = plan::prepare_decomposition(instruction, effort);
     if (own == nullptr) return vendor;
     const float handicap = effort == Effort::planned ? 1 : kEagerHandicap;
     return choose_kernel(instruction, fmt::format("Reel, with handicap {}, against {}", handicap, cudnn::version()),

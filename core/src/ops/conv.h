@@ -43,13 +43,4 @@ struct Conv {
   [[nodiscard]] Roles roles(std::size_t result = 2) const;
 };
 
-/// An ungrouped convolution as a single matrix product, in the operands' own type.
-struct ConvAsProduct {
-  Conv conv;
-
-  static const char* name() { return "conv_as_product"; }
-  [[nodiscard]] ResultSpecs infer(Inputs inputs) const { return conv.infer(inputs); }
-  [[nodiscard]] Results decompose(Inputs inputs, Inputs targets) const;
-};
-
 }  // namespace reel::ops

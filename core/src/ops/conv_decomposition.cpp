@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "ops/conv.h"
+#include "ops/conv_ways.h"
 #include "ops/unfold.h"
 
 // Convolution as matrix products. For each group, an output pixel's window is a row of "patches", [G, pixels, taps];
@@ -95,22 +95,22 @@ Results Conv::decompose(Inputs inputs, Inputs /*targets*/) const {
   return {operands[2]};
 }
 
-Results ConvAsProduct::decompose(Inputs inputs, Inputs /*targets*/) const {
-  const std::array operands{inputs[0], inputs[1], new_tensor(infer(inputs)[0])};
+Tensor OneProduct::run(const Conv& conv, Inputs inputs) {
+  const std::array operands{inputs[0], inputs[1], new_tensor(conv.infer(inputs)[0])};
   const Tensor& x = operands[conv.roles().x];
   const Tensor& y = operands[conv.roles().y];
   const Matrices as{conv.window, extents_of(y.shape(), conv.window.rank), 1};
   const Tensor filters = as.filters(operands[conv.roles().w])[0];
   const Tensor pixels = as.pixels(y)[0];
   const auto patches = [&] { return (conv.is_pointwise() ? as.pixels(x) : as.patches(x))[0]; };
-  const auto shaped = [&](const Tensor& matrix) -> Results {
-    return {channels_second(matrix.view(channels_at_end(operands[2]).shape()))};
+  const auto shaped = [&](const Tensor& matrix) {
+    return channels_second(matrix.view(channels_at_end(operands[2]).shape()));
   };
   if (conv.form == Conv::Form::forward) return shaped(matmul(patches(), filters.t()));
   if (conv.form == Conv::Form::weight_gradient) return shaped(matmul(pixels.t(), patches()));
   if (conv.is_pointwise()) return shaped(matmul(pixels, filters));
   as.fold_into(x, matmul(pixels, filters));
-  return {x};
+  return x;
 }
 
 }  // namespace reel::ops

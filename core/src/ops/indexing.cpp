@@ -10,47 +10,33 @@
 
 namespace reel {
 namespace ops {
-namespace {
 
-struct GatherBackward {
-  Gather forward;
-  std::int64_t size;
-  DimOrder order;
-  /// Whether the indices are distinct, so that nothing needs to be summed.
-  std::int32_t distinct = 0;
+ResultSpecs GatherBackward::infer(Inputs inputs) const {
+  Shape shape = inputs[1].shape();
+  shape[forward.dim] = size;
+  return {dense_spec(shape, inputs[0].dtype(), inputs[0].device(), order)};
+}
 
-  static const char* name() { return "gather_backward"; }
+Results GatherBackward::decompose(Inputs inputs, Inputs /*targets*/) const {
+  TensorSpec spec = infer(inputs)[0];
+  if (distinct == 0) spec.dtype = widened(spec.dtype);
+  const Tensor sums = new_tensor(spec).zero_();
+  // The gather has reported any bad index.
+  Scatter{nullptr, forward.dim, distinct != 0 ? element::Combiner::assign : element::Combiner::add}.into(
+      sums, inputs[0], inputs[1]);
+  return {sums};
+}
 
-  [[nodiscard]] ResultSpecs infer(Inputs inputs) const {
-    Shape shape = inputs[1].shape();
-    shape[forward.dim] = size;
-    return {dense_spec(shape, inputs[0].dtype(), inputs[0].device(), order)};
+void GatherBackward::vjp(Backward& pass) const {
+  const Tensor& index = pass.input(1);
+  const Tensor& gradient = pass.gradient(0);
+  if (distinct == 0) {
+    pass.give(0, call(forward, gradient, index));
+    return;
   }
-
-  [[nodiscard]] Results decompose(Inputs inputs, Inputs /*targets*/) const {
-    TensorSpec spec = infer(inputs)[0];
-    if (distinct == 0) spec.dtype = widened(spec.dtype);
-    const Tensor sums = new_tensor(spec).zero_();
-    // The gather has reported any bad index.
-    Scatter{nullptr, forward.dim, distinct != 0 ? element::Combiner::assign : element::Combiner::add}.into(
-        sums, inputs[0], inputs[1]);
-    return {sums};
-  }
-
-  static Saved saves(Positions /*needed*/) { return {.inputs = {1}}; }
-  void vjp(Backward& pass) const {
-    const Tensor& index = pass.input(1);
-    const Tensor& gradient = pass.gradient(0);
-    if (distinct == 0) {
-      pass.give(0, call(forward, gradient, index));
-      return;
-    }
-    const TensorSpec spec = dense_spec(index.shape(), gradient.dtype(), gradient.device(), forward.order);
-    pass.give(0, call(forward, gradient, index, new_tensor(spec).zero_()));
-  }
-};
-
-}  // namespace
+  const TensorSpec spec = dense_spec(index.shape(), gradient.dtype(), gradient.device(), forward.order);
+  pass.give(0, call(forward, gradient, index, new_tensor(spec).zero_()));
+}
 
 ResultSpecs Gather::infer(Inputs inputs) const {
   return {dense_spec(inputs[1].shape(), inputs[0].dtype(), inputs[0].device(), order)};

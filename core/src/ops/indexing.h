@@ -21,6 +21,21 @@ struct Gather {
   void vjp(Backward& pass) const;
 };
 
+/// (gradient, index) to the gradient of the source, which has `size` along the dimension.
+struct GatherBackward {
+  Gather forward;
+  std::int64_t size;
+  DimOrder order;
+  /// Whether the indices are distinct, so that nothing needs to be summed.
+  std::int32_t distinct = 0;
+
+  static const char* name() { return "gather_backward"; }
+  [[nodiscard]] ResultSpecs infer(Inputs inputs) const;
+  [[nodiscard]] Results decompose(Inputs inputs, Inputs targets) const;
+  static Saved saves(Positions /*needed*/) { return {.inputs = {1}}; }
+  void vjp(Backward& pass) const;
+};
+
 /// The transpose of `Gather`: takes values and their index, and combines them into the target. For `assign` the
 /// indices are distinct and the target has the values' type. Otherwise narrower values go into f32 or i32.
 struct Scatter {

@@ -84,7 +84,7 @@ void Plan::describe(const Program& program) {
   }
   for (std::size_t i = 0; i < program.instructions.size(); ++i) {
     work_.push_back(describe_work(program.instructions[i], schedule_.kernel(program.prologue.size() + i)));
-    const bool is_aside = !program.overlaps.empty() && program.overlaps[i] > 0;
+    const bool is_aside = !program.overlaps.empty() && program.overlaps[i].length > 0;
     text += fmt::format("{:>4}{} {}  {}\n", i, is_aside ? '|' : ' ', work_.back().name, work_.back().details);
   }
   if (environment_flag("REEL_PRINT_PLANS")) std::fputs(text.c_str(), stderr);

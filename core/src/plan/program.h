@@ -30,6 +30,14 @@ struct Buffer {
   [[nodiscard]] bool is_in_arena() const { return role == Role::temporary || role == Role::kept; }
 };
 
+/// How an instruction may run beside those that follow it.
+struct Overlap {
+  /// How many of them.
+  std::size_t length = 0;
+  /// The instructions that it needs, which may themselves still be running aside.
+  std::vector<std::size_t> needs{};
+};
+
 /// A recording without its tensors and numbers. The instructions run in order.
 struct Program {
   Device device = Device::cpu;
@@ -42,8 +50,8 @@ struct Program {
   std::vector<std::size_t> changing_numbers{};
   /// Fills the kept buffers from a model's state. It runs first, unless they are up to date.
   std::vector<Instruction> prologue{};
-  /// For each instruction, how many of the next ones may run beside it. Empty if none may.
-  std::vector<std::size_t> overlaps{};
+  /// One for each instruction, or none.
+  std::vector<Overlap> overlaps{};
 
   /// Works out how each buffer is used, counting the prologue's instructions first.
   void measure_buffers();

@@ -24,10 +24,9 @@ Schedule::Schedule(const Program& program, Effort effort) : prologue_size_(progr
   for (const Instruction& instruction : instructions) {
     const std::size_t index = steps_.size();
     const bool may_overlap = index >= prologue_size_ && !program.overlaps.empty();
+    const Overlap overlap = may_overlap ? program.overlaps[index - prologue_size_] : Overlap{};
     const Step& step =
-        steps_.emplace_back(Step{.kernel = kernel_for(instruction, effort),
-                                 .operands = {},
-                                 .until = index + (may_overlap ? program.overlaps[index - prologue_size_] : 0)});
+        steps_.emplace_back(Step{kernel_for(instruction, effort), {}, 0, index + overlap.length, overlap.needs});
     lifetimes.push_back({step.kernel->workspace_bytes(), index, step.until});
     for (const Access& operand : instruction.operands) {
       if (!operand.is_number) lifetimes[operand.slot].last = std::max(lifetimes[operand.slot].last, step.until);
@@ -81,7 +80,8 @@ std::vector<Task> Schedule::tasks(Addresses addresses, bool overlaps) const {
               .after = {},
               .runs_aside = overlaps && steps_[index].until > index};
     const auto is_due = [&](std::size_t earlier) {
-      return !tasks[earlier].runs_aside || steps_[prologue_size_ + earlier].until < index;
+      return !tasks[earlier].runs_aside || steps_[prologue_size_ + earlier].until < index ||
+             std::ranges::binary_search(steps_[index].needs, earlier);
     };
     std::ranges::copy_if(unjoined, std::back_inserter(task.after), is_due);
     // Whatever waits for this task from now on waits for those too, but an aside one is not waited for at once.

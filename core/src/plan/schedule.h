@@ -45,6 +45,8 @@ class Schedule {
     std::int64_t workspace_offset = 0;
     /// The last step that it may run beside, or itself.
     std::size_t until = 0;
+    /// As in `Overlap`.
+    std::vector<std::size_t> needs{};
   };
 
   void launch_steps(std::size_t first, std::size_t end, const Addresses& addresses) const;

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <reel/core/settings.h>
 #include <reel/internal/layout.h>
 
@@ -7,6 +8,7 @@
 #include "cuda/cudnn/graph_api.h"
 #include "cuda/cudnn/library.h"
 #include "cuda/tuner.h"
+#include "ops/conv_ways.h"
 #include "ops/epilogue.h"
 #include "plan/decomposition.h"
 #include "runtime/environment.h"
@@ -20,6 +22,31 @@ constexpr std::int64_t kWorkspaceAllowance = std::int64_t{256} << 20;
 bool is_supported(const Access& operand) {
   return numel(operand.shape) > 0 && numel(operand.shape) <= std::numeric_limits<int>::max() &&
          operand.alignment() >= 4;
+}
+
+/// cuDNN's `engine`, or another way to convolve if that is faster.
+KernelPtr fastest_way(const Instruction& instruction, const KernelPtr& engine, bool lacks_tensor_cores,
+                      std::int64_t max_workspace_bytes, Effort effort) {
+  const ops::Conv conv = *instruction.op.as<ops::Conv>();
+  const ops::ConvShapes shapes = ops::ConvShapes::of(conv, instruction);
+  std::vector<Candidate> candidates{{"cudnn", [&] { return engine; }}};
+  const auto add = [&](const Op& way) {
+    candidates.push_back({way.name(), [&, way]() -> KernelPtr {
+                            Instruction other = instruction;
+                            other.op = way;
+                            KernelPtr kernel = plan::prepare_decomposition(other, effort);
+                            return kernel->workspace_bytes() <= max_workspace_bytes ? kernel : nullptr;
+                          }});
+  };
+  // Writing patches costs little where they are no larger than the images.
+  const std::int64_t most_patches =
+      std::max({numel(shapes.x), numel(shapes.y), lacks_tensor_cores ? ops::Conv::kGpuPatchElements : 0});
+  if (shapes.patch_elements() <= most_patches) add(ops::ConvBy<ops::OneProduct>{conv});
+  if (effort == Effort::planned && is_half(instruction.operands[0].dtype)) {
+    if (ops::PaddedChannels::suits(shapes)) add(ops::ConvBy<ops::PaddedChannels>{conv});
+    if (ops::PackedPixels::suits(conv, shapes)) add(ops::ConvBy<ops::PackedPixels>{conv});
+  }
+  return choose_kernel(instruction, fmt::format("{} ways with {}", candidates.size(), version()), candidates, effort);
 }
 
 }  // namespace
@@ -60,7 +87,7 @@ KernelPtr convolution(const Instruction& instruction, Effort effort) {
       effort != Effort::quick && chooses_by_timing() && instruction.operands[0].dtype == DType::f32 && !allows_tf32();
   const EngineRules rules{
       // Compiling pays only where there is no fast precompiled engine.
-      .may_compile = (op->groups > 1 && epilogue == nullptr) || (epilogue && knob("X_COMPILE", 0)),
+      .may_compile = op->groups > 1 && epilogue == nullptr,
       // The digit that a transform costs matters least in a gradient.
       .may_transform = widens_search && is_gradient,
       .max_workspace_bytes = conv_workspace_limit().value_or(kWorkspaceAllowance + 2 * operand_bytes)};
@@ -69,18 +96,7 @@ KernelPtr convolution(const Instruction& instruction, Effort effort) {
   if (epilogue != nullptr) return checked_epilogue(instruction, engine, version(), effort);
   if (engine == nullptr || effort == Effort::quick || uses_only_vendor_kernels() || op->groups > 1) return engine;
 
-  // Writing patches costs little where they are no larger than the images.
-  const std::int64_t patches = numel(node.y.shape) / node.y.shape[1] * (numel(node.w.shape) / node.w.shape[0]);
-  const bool has_few_patches = patches <= std::max(numel(node.x.shape), numel(node.y.shape));
-  if (!has_few_patches && !(widens_search && patches <= ops::Conv::kGpuPatchElements)) return engine;
-  const auto product = [&]() -> KernelPtr {
-    Instruction as_product = instruction;
-    as_product.op = ops::ConvAsProduct{*op};
-    KernelPtr kernel = plan::prepare_decomposition(as_product, effort);
-    return kernel->workspace_bytes() <= *rules.max_workspace_bytes ? kernel : nullptr;
-  };
-  return choose_kernel(instruction, "a product against " + version(),
-                       {{"cudnn", [&] { return engine; }}, {"product", product}}, effort);
+  return fastest_way(instruction, engine, widens_search, *rules.max_workspace_bytes, effort);
 }
 
 }  // namespace reel::cuda::cudnn

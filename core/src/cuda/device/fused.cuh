@@ -27,6 +27,12 @@ inline To rounded(From value) {
   return convert<To>(value);
 }
 
+inline void prefetch_to_cache(const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 /// Room for a pack of reducers from each thread.
 __shared__ u64 reducer_words[(kBlockThreads + 1) * 12];
 
@@ -66,13 +72,12 @@ inline void merge_teams(const Reducer* own, Take take) {
 
 /// A thread has `kHeld` packs of `kWidth` in each of `kUnroll` rows at a time. blockIdx.x is the tile of the columns,
 /// and the blocks along y share out the rows. Several short rows may be seen as one, whose columns then repeat after
-/// `period`.
-template <class Index, int kOperands, int kRank, int kWidth, int kLanes, int kHeld, int kUnroll>
+/// `period`. A block of the launch that merges the sums takes `kFinishedColumns`.
+template <class Index, int kOperands, int kRank, int kWidth, int kLanes, int kHeld, int kUnroll, int kFinishedColumns>
 struct FusedKernel {
   static constexpr int kElements = kWidth * kHeld;
   static constexpr int kTeams = kBlockThreads / kLanes;
   static constexpr int kTile = kLanes * kElements;
-  static constexpr int kFinishedColumns = 8;
 
   Argument arguments[kOperands];
   Walk<Index, kRank, kOperands> rows;
@@ -118,6 +123,12 @@ struct FusedKernel {
         });
         return values;
       }
+    }
+
+    template <class T>
+    void prefetch(int operand) const {
+      const T* data = static_cast<const T*>(kernel->arguments[operand].data) + offsets[operand];
+      unrolled<kHeld>([&](int pack) { prefetch_to_cache(data + (has(pack) ? column(pack) : 0)); });
     }
 
     template <class T>
@@ -197,7 +208,9 @@ struct FusedKernel {
     const FusedKernel* kernel;
     Index number;
 
-    bool exists() const { return number < static_cast<Index>(kernel->period); }
+    bool exists() const {
+      return number < static_cast<Index>(kernel->period) && (!kTogether || threadIdx.x < 32 * kFinishedColumns);
+    }
 
     template <class T, Step kStep>
     Values<T, 1> load(int operand) const {
@@ -212,15 +225,16 @@ struct FusedKernel {
         static_cast<T*>(kernel->arguments[operand].data)[number] = values[0];
     }
 
+    /// This thread's share of a reduction's parts.
     template <class Reducer>
-    Reducer merged(int reduction) const {
+    Reducer share(int reduction) const {
       const Reducer* all = kernel->template partials_of<Reducer>(reduction);
       if constexpr (!kTogether) return all[number];
       const Index column = blockIdx.x * kFinishedColumns + threadIdx.x % kFinishedColumns;
       const auto period = static_cast<Index>(kernel->period);
       const Index count = column < period ? kernel->parts * (static_cast<Index>(kernel->columns) / period) : 0;
       // Without branches, so that the loads are in flight together.
-      constexpr int kBatch = 9;
+      constexpr int kBatch = 5;
       constexpr int kGap = kBlockThreads / kFinishedColumns;
       Reducer own = Reducer::start();
       for (Index first = threadIdx.x / kFinishedColumns; first < count; first += kBatch * kGap) {
@@ -229,7 +243,12 @@ struct FusedKernel {
             [&](int i) { batch[i] = all[(first + i * kGap < count ? first + i * kGap : first) * period + column]; });
         unrolled<kBatch>([&](int i) { own.merge(first + i * kGap < count ? batch[i] : Reducer::start()); });
       }
-      merge_teams<kFinishedColumns, 1>(&own, [&](int, const Reducer& total) { own = total; });
+      return own;
+    }
+
+    template <class Reducer>
+    Reducer merged(Reducer own) const {
+      if constexpr (kTogether) merge_teams<kFinishedColumns, 1>(&own, [&](int, const Reducer& total) { own = total; });
       return own;
     }
   };
@@ -247,25 +266,26 @@ struct FusedKernel {
     return reducers;
   }
 
-  /// Calls `load` for several rows, so that many bytes are in flight, and then `compute` with what each gave.
-  template <class Load, class Compute>
-  void each_row(Load load, Compute compute) const {
+  /// Calls `load` for several rows, and then `compute` with what each gave. `prefetch` gets the rows after those, which
+  /// keeps bytes in flight during the arithmetic and takes no registers.
+  template <class Load, class Prefetch, class Compute>
+  void each_row(Load load, Prefetch prefetch, Compute compute) const {
     const auto count = static_cast<Index>(rows.count);
     const Index batches = (count + kTeams * kUnroll - 1) / (kTeams * kUnroll);
+    const auto row_at = [&](Index turn, int i) {
+      const Index number =
+          ((is_reversed != 0 ? batches - 1 - turn : turn) * kUnroll + i) * kTeams + threadIdx.x / kLanes;
+      Row row{this, 0, number < count && threadIdx.x < kTeams * kLanes};
+      row.number = row.active ? number : 0;
+      rows.locate(row.number, row.offsets);
+      return row;
+    };
 #pragma unroll 1
     for (Index turn = blockIdx.y; turn < batches; turn += gridDim.y) {
-      const Index first = (is_reversed != 0 ? batches - 1 - turn : turn) * (kTeams * kUnroll) + threadIdx.x / kLanes;
-      Row places[kUnroll];
-      decltype(load(places[0])) loaded[kUnroll];
-      unrolled<kUnroll>([&](int i) {
-        Row& row = places[i];
-        row.kernel = this;
-        row.active = first + i * kTeams < count && threadIdx.x < kTeams * kLanes;
-        row.number = row.active ? first + i * kTeams : 0;
-        rows.locate(row.number, row.offsets);
-        loaded[i] = load(row);
-      });
-      unrolled<kUnroll>([&](int i) { compute(places[i], loaded[i]); });
+      decltype(load(first_row())) loaded[kUnroll];
+      unrolled<kUnroll>([&](int i) { loaded[i] = load(row_at(turn, i)); });
+      if (turn + gridDim.y < batches) unrolled<kUnroll>([&](int i) { prefetch(row_at(turn + gridDim.y, i)); });
+      unrolled<kUnroll>([&](int i) { compute(row_at(turn, i), loaded[i]); });
     }
   }
 
@@ -287,6 +307,13 @@ struct FusedKernel {
 
   template <class Rows>
   void run(Rows body) const {
+    body(*this);
+  }
+
+  /// Where `finish` follows, whose few blocks may as well be waiting.
+  template <class Rows>
+  void start_sums(Rows body) const {
+    admit_successor();
     body(*this);
   }
 

@@ -39,7 +39,7 @@ struct ReduceKernel {
     const Index first = slot * kResults;
     const bool active = first < static_cast<Index>(kept.count);
     Origins origins;
-    kept.locate(first, origins);
+    kept.locate(active ? first : 0, origins);
 
     Reducers reducers;
 #pragma unroll
@@ -49,14 +49,25 @@ struct ReduceKernel {
     const Index end = head + (count - head) / kSteps * kSteps;
     const Index stride = gridDim.y * lanes * kSteps;
     Index position = head + (blockIdx.y * lanes + lane) * kSteps;
-    if (head > 0 && position == head) {
-      take(compute(body, origins, 0, static_cast<int>(head)), 0, static_cast<int>(head), reducers);
-    }
-    take_packs<kUnroll>(body, origins, position, stride, end, reducers);
-    // Only a single contiguous run can end in less than a pack, which falls to the lane whose turn it is.
-    if (kSteps > 1 && kReducedRank == 1 && position < count) {
-      const auto valid = static_cast<int>(count - position);
-      take(compute(body, origins, position, valid), position, valid, reducers);
+    if constexpr (kPeels) {
+      // The first lanes each take one element of the head or the tail, whose load is in flight with the packs'.
+      const Index edge = lane < head ? lane : end + lane - head;
+      const bool has_edge = blockIdx.y == 0 && edge < count;
+      const Terms terms = compute(body, origins, has_edge ? edge : 0, 1);
+      take_packs<kUnroll>(body, origins, position, stride, end, reducers);
+      Reducers edges;
+#pragma unroll
+      for (Reducer& reducer : edges) reducer = Reducer::start();
+      take(terms, edge, has_edge ? 1 : 0, edges);
+#pragma unroll
+      for (int term = 0; term < kTerms; ++term) reducers[term].merge(edges[term]);
+    } else {
+      take_packs<kUnroll>(body, origins, position, stride, end, reducers);
+      // Only a single contiguous run can end in less than a pack, which falls to the lane whose turn it is.
+      if (kSteps > 1 && kReducedRank == 1 && position < count) {
+        const auto valid = static_cast<int>(count - position);
+        take(compute(body, origins, position, valid), position, valid, reducers);
+      }
     }
 
     if constexpr (kLanesAlongX) {

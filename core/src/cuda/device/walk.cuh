@@ -39,12 +39,20 @@ struct Walk {
   }
 };
 
-/// What every kernel does first. It waits for all the work before it, and lets the next kernel be set up meanwhile.
-inline void follow_predecessor() {
+/// Lets the next kernel's blocks take their places, once all of this one's have started.
+inline void admit_successor() {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
   asm volatile("griddepcontrol.launch_dependents;");
 #endif
+}
+
+/// What every kernel does first: it waits for the work before it. Behind a kernel that fills the GPU, early blocks
+/// would crowd onto whichever multiprocessors are free first, so only a small one admits them.
+inline void follow_predecessor(unsigned kFewBlocks) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+  if (gridDim.x * gridDim.y <= kFewBlocks) admit_successor();
 }
 
 template <class Index>

@@ -120,6 +120,9 @@ GeneratedKernelPtr channel_norm_kernel(const Instruction& instruction, const ops
   const ops::NormExtents x(instruction.operands[0]);
   const ops::Lines lines = channel_lines(op, x);
   if (!LineGrid::can_number(lines)) return nullptr;
+  // Its decomposition is one formula, which moves whole packs whatever the number of channels.
+  if (instruction.op.as<ops::BatchNormInference>() != nullptr && data_grid(instruction, lines).width() == 1)
+    return nullptr;
   return std::make_shared<ChannelNormKernel>(instruction, op, x, lines);
 }
 

@@ -48,6 +48,7 @@ class FusedKernel final : public GeneratedKernel {
     const int blocks = is_resident_ ? static_cast<int>(knob("X_RESIDENT", kResidentBlocks)) : 0;
     std::vector<Entry> entries{{name(), fmt::format("run({})", source.rows), blocks}};
     if (finishes_apart()) {
+      entries[0].call = fmt::format("start_sums({})", source.rows);
       entries.push_back({name() + "_columns", fmt::format("finish({})", source.columns)});
     } else if (sums_ > 0) {
       entries[0].call = fmt::format("run({}, {})", source.rows, source.columns);
@@ -55,14 +56,20 @@ class FusedKernel final : public GeneratedKernel {
     set_workspace_bytes(sums_ * partial_bytes());
     const bool is_long = numel(op.shape) > std::numeric_limits<std::int32_t>::max();
     define("fused.cuh",
-           fmt::format("FusedKernel<{}, {}, {}, {}, {}, {}, {}>", is_long ? "u64" : index_type(instruction),
-                       operands.size(), rows_.rank, width_, lanes_, held_, unroll_),
+           fmt::format("FusedKernel<{}, {}, {}, {}, {}, {}, {}, {}>", is_long ? "u64" : index_type(instruction),
+                       operands.size(), rows_.rank, width_, lanes_, held_, unroll_, finished_columns()),
            std::move(entries));
   }
 
  private:
   [[nodiscard]] bool finishes_apart() const { return sums_ > 0 && (parts_ > 1 || columns_ != period_); }
   [[nodiscard]] std::int64_t partial_bytes() const { return parts_ * columns_ * kPartialBytes; }
+
+  /// So few that each thread has only a handful of parts to load.
+  [[nodiscard]] std::int64_t finished_columns() const {
+    const std::int64_t parts = finishes_apart() ? parts_ * columns_ / period_ : 1;
+    return parts <= 160 ? 8 : parts <= 320 ? 4 : 1;
+  }
 
   /// Rows that are no whole number of packs are seen several at a time, if they lie end to end.
   void choose_width(std::span<const Access> operands) {
@@ -104,6 +111,8 @@ class FusedKernel final : public GeneratedKernel {
       if (step.reducer && step.level == Level::column) sums_ += std::ssize(step.formula->result_lines());
     }
     const bool holds_rows = region_.reduces_to(Level::row);
+    // Each column's values and sums take a register for every element of a pack.
+    if (width_ == 8 && 8 * (column_values + sums_) + 2 * loaded_bytes > knob("X_NARROW", 80)) width_ = 4;
     if (holds_rows) {
       share_whole_rows();
     } else {
@@ -155,9 +164,11 @@ class FusedKernel final : public GeneratedKernel {
       return;
     }
     // A narrow tile keeps the blocks' sums few, and its rows are still whole cache lines.
-    const std::int64_t widest = is_small() ? 32 / width_ : knob("X_TILE", 256) / (width_ == 1 ? 4 : 8);
-    lanes_ = ceil_div(packs, ceil_div(packs, widest));
-    if (packs > widest) lanes_ = std::min(round_up(lanes_, 4), widest);
+    const std::int64_t widest = is_small()   ? std::max<std::int64_t>(32 / width_, 4)
+                                : width_ < 4 ? 128
+                                             : knob("X_TILE", 128) / 8;
+    // One tile, or tiles that start on whole sectors.
+    lanes_ = packs < 2 * widest ? packs : round_up(ceil_div(packs, ceil_div(packs, widest)), 4);
   }
 
   void run(Arguments arguments, std::byte* workspace) const override {
@@ -167,8 +178,7 @@ class FusedKernel final : public GeneratedKernel {
     const std::int64_t is_reversed = sums_ > 0 && knob("X_REVERSE", 1) ? 1 : 0;
     fields.add(rows_, columns_, period_, parts_, is_reversed, workspace, partial_bytes(), Context::get().fault_slot());
     launch_entry(0, dim3(tiles_, parts_), dim3(kBlockThreads), fields);
-    constexpr std::int64_t kFinishedColumns = 8;
-    if (finishes_apart()) launch_entry(1, dim3(ceil_div(period_, kFinishedColumns)), dim3(kBlockThreads), fields);
+    if (finishes_apart()) launch_entry(1, dim3(ceil_div(period_, finished_columns())), dim3(kBlockThreads), fields);
   }
 
   const ops::Region& region_;

@@ -69,7 +69,8 @@ class ReduceKernel final : public GeneratedKernel {
   }
 
   [[nodiscard]] bool can_peel(const Access& input) const {
-    constexpr std::int64_t kLongRun = 256;
+    // It also gives a row a lane for each element of its head and its tail.
+    constexpr std::int64_t kLongRun = 320;
     return input_count_ == 1 && lanes_along_x_ && along().rank == 1 && along().strides[0][0] == 1 &&
            along().count >= kLongRun && input.alignment() == kVectorBytes;
   }

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "cuda/generated/kernel.h"
+#include "runtime/environment.h"
 
 // Value n of the region is `xn`, and what goes into reduction n is `termsn`.
 namespace reel::cuda {
@@ -42,6 +43,7 @@ class Writer {
     std::string members;
     std::string loads;
     std::string names;
+    std::string prefetches;
     for (const std::size_t input : early_inputs_) {
       if (!ports_[input].varies_by_row) {
         fixed += fmt::format("  const auto x{} = top.template {};\n", input, load(input, ports_[input].is_periodic));
@@ -49,20 +51,22 @@ class Writer {
       }
       members += fmt::format("decltype(top.template {}) x{}; ", load(input, false), input);
       loads += fmt::format("at.template {}, ", load(input, false));
+      if (ports_[input].step == "dense" && knob("X_PREFETCH", 1))
+        prefetches += fmt::format("at.template prefetch<{}>({}); ", element_type(ports_[input].dtype), input);
       names += fmt::format("    const auto& x{0} = loaded.x{0};\n", input);
     }
     RegionSource source;
     source.rows = fmt::format(
         "[](const auto& loop) {{\n  const auto top = loop.first_row();\n{}{}  struct Loaded {{ {}}};\n"
-        "  loop.each_row([&](const auto& at) {{ return Loaded{{{}}}; }}, [&](const auto& at, const Loaded& loaded) "
-        "{{\n{}{}  }});\n{}}}",
-        fixed, before_rows_, members, loads, names, each_row_, after_rows_);
+        "  loop.each_row([&](const auto& at) {{ return Loaded{{{}}}; }}, [](const auto& at) {{ {}}},\n"
+        "                [&](const auto& at, const Loaded& loaded) {{\n{}{}  }});\n{}}}",
+        fixed, before_rows_, members, loads, prefetches, names, each_row_, after_rows_);
     if (each_column_.empty()) return source;
     source.columns = "[](const auto& loop, const auto& at) {\n";
     for (const std::size_t input : late_inputs_) {
       source.columns += fmt::format("    const auto x{} = at.template {};\n", input, load(input, false));
     }
-    source.columns += each_column_ + "}";
+    source.columns += shares_ + each_column_ + "}";
     return source;
   }
 
@@ -106,7 +110,8 @@ class Writer {
         before_rows_ += fmt::format("  auto sums{} = loop.template start<{}>();\n", n, reducer);
         each_row_ += fmt::format("    at.down(sums{0}, terms{0});\n", n);
         after_rows_ += fmt::format("  loop.store_partials({}, sums{});\n", next_partial_, n);
-        results += fmt::format("    const auto total{} = at.template merged<{}>({});\n", n, reducer, next_partial_++);
+        shares_ += fmt::format("    const auto share{} = at.template share<{}>({});\n", n, reducer, next_partial_++);
+        results += fmt::format("    const auto total{0} = at.merged(share{0});\n", n);
       }
       const std::size_t each = step.results.size() / terms;
       for (std::size_t i = 0; i < each; ++i) {
@@ -140,6 +145,8 @@ class Writer {
   std::string before_rows_;
   std::string each_row_;
   std::string after_rows_;
+  /// All the loads of parts come before the first barrier, so that they are in flight together.
+  std::string shares_;
   std::string each_column_;
 };
 

@@ -9,6 +9,7 @@
 #include "ops/epilogue.h"
 #include "ops/fused.h"
 #include "ops/generate.h"
+#include "ops/indexing.h"
 #include "ops/map.h"
 #include "ops/norm.h"
 #include "ops/pooling.h"
@@ -29,8 +30,8 @@ bool may_raise_fault(const Op& op) {
   using namespace ops;
   return !is_any_of<Map, ForEach, Reduce, Fused, Generate, Matmul, MatmulWithEpilogue, Conv, ConvWithEpilogue, Norm,
                     NormBackward, BatchNormInference, Pool, PoolBackward, Softmax, SoftmaxBackward, ClassLossBackward,
-                    Attention, AttentionBackward, Cat, SeededDropout, Dropout, DropoutBackward, Recurrent,
-                    RecurrentBackward>(op);
+                    Attention, AttentionBackward, Cat, GatherBackward, SeededDropout, Dropout, DropoutBackward,
+                    Recurrent, RecurrentBackward>(op);
 }
 
 bool heeds_fault(const Op& op) {

@@ -34,6 +34,7 @@ class Dataflow {
   /// In order. A target counts as read too, unless a formula only overwrites it.
   [[nodiscard]] const std::vector<std::size_t>& readers(std::size_t slot) const { return readers_[slot]; }
   [[nodiscard]] const std::vector<std::size_t>& writers(std::size_t slot) const { return writers_[slot]; }
+  [[nodiscard]] const std::vector<std::size_t>& fault_raisers() const { return writers_.back(); }
   /// The instructions that must have run before this one, and those that must wait for it.
   [[nodiscard]] const std::vector<std::size_t>& needs(std::size_t instruction) const { return needs_[instruction]; }
   [[nodiscard]] const std::vector<std::size_t>& needed_by(std::size_t instruction) const {

@@ -6,24 +6,44 @@
 #include "runtime/environment.h"
 
 namespace reel::plan {
+namespace {
 
+bool holds_little(const Program& program, std::size_t index) {
+  constexpr std::int64_t kLittleBytes = 10 << 20;
+  std::int64_t bytes = 0;
+  for (const Access& operand : program.instructions[index].operands)
+    bytes += program.is_temporary(operand) ? distinct_bytes(operand) : 0;
+  return bytes <= kLittleBytes;
+}
+
+}  // namespace
+
+// From the end, since an instruction goes aside only if it then has something on the main line to run beside.
 void overlap(Program& program) {
-  // An instruction's operands keep their memory for as long as it may run.
-  const std::size_t kMaxOverlap = knob("X_LIMIT", 3);
-  const std::size_t kLeastSlack = knob("X_SLACK", 2);
+  // Counted on the main line. An instruction's operands keep their memory for as long as it may run.
+  const std::size_t kShortOverlap = knob("X_LIMIT", 3);
+  const std::size_t kLongOverlap = knob("X_LONG", 8);
+  // Each task waits for all that have ended since the last one on the main line, so those must stay few.
+  constexpr std::size_t kMaxStreak = 8;
+
   const Dataflow flow(program);
   const std::size_t count = program.instructions.size();
-  program.overlaps.assign(count, 0);
-  constexpr std::size_t kMaxStreak = 4;
-  std::size_t streak = 0;
-  for (std::size_t index = 0; index < count; ++index) {
+  program.overlaps.assign(count, {});
+  std::vector<std::size_t> deadlines(count);
+  std::vector<std::size_t> main_line{count};
+  for (std::size_t index = count; index-- > 0;) {
+    std::size_t deadline = count;
+    for (const std::size_t later : flow.needed_by(index)) deadline = std::min(deadline, deadlines[later]);
     const Op& op = program.instructions[index].op;
     // A library runs recurrent networks on streams of its own.
-    if (op.as<ops::Recurrent>() != nullptr || op.as<ops::RecurrentBackward>() != nullptr) continue;
-    const std::size_t slack = (flow.needed_by(index).empty() ? count : flow.needed_by(index)[0]) - index - 1;
-    // Each task waits for all that have ended since the last that was not aside, so those must stay few.
-    streak = slack >= kLeastSlack && streak < kMaxStreak ? streak + 1 : 0;
-    if (streak > 0) program.overlaps[index] = std::min(slack, kMaxOverlap);
+    const bool must_stay = op.as<ops::Recurrent>() != nullptr || op.as<ops::RecurrentBackward>() != nullptr;
+    if (must_stay || deadline <= main_line.back() || main_line.back() - index > kMaxStreak) {
+      main_line.push_back(deadlines[index] = index);
+      continue;
+    }
+    const std::size_t most = holds_little(program, index) ? kLongOverlap : kShortOverlap;
+    deadlines[index] = std::min(deadline, main_line[main_line.size() - 1 - std::min(most, main_line.size() - 1)]);
+    program.overlaps[index] = {deadlines[index] - index - 1, flow.needs(index)};
   }
 }
 

@@ -25,12 +25,14 @@ constexpr Pass kPasses[] = {
     {"pool_indices", save_pool_indices},
     {"concatenations", write_parts_in_place},
     {"rematerialize", rematerialize},
+    {"padding", pad_products},
     {"epilogues", add_epilogues},
     {"keep", keep_derived_state},
     {"scalings", fold_scalings},
     {"updates", streamline_updates},
     {"fuse", fuse},
     {"recompute", nullptr},
+    {"early_updates", update_early},
     {"overlap", overlap},
 };
 

@@ -32,6 +32,10 @@ void spell_out(Program& program);
 void keep_derived_state(Program& program);
 /// Has updates read gradients as they are made, without a cast, and joins updates of one kind in one launch.
 void streamline_updates(Program& program);
+/// Gives large 16-bit products rows of whole vectors.
+void pad_products(Program& program);
+/// Updates weights as soon as their gradients are ready.
+void update_early(Program& program);
 /// Joins formulas and reductions into loops that keep their intermediate values out of memory.
 void fuse(Program& program);
 /// Lets what is not needed soon run beside what follows it.

@@ -1,3 +1,4 @@
+#include "ops/conv_ways.h"
 #include "ops/dropout.h"
 #include "ops/norm.h"
 #include "ops/softmax.h"
@@ -26,7 +27,11 @@ bool fuses_in_parts(const Instruction& instruction) {
 
 void append(Program& program, Instruction instruction, std::vector<Instruction>& instructions) {
   const bool is_empty = numel(instruction.operands[0].shape) == 0;
-  if (is_empty || !(instruction.op.type().is_shorthand || fuses_in_parts(instruction))) {
+  const auto* conv = instruction.op.as<ops::Conv>();
+  const bool is_tiny = conv != nullptr && !is_empty && !uses_only_vendor_kernels() && knob("X_SHIFTS", 1) &&
+                       ops::ShiftedViews::suits(*conv, ops::ConvShapes::of(*conv, instruction));
+  if (is_tiny) instruction.op = ops::ConvBy<ops::ShiftedViews>{*conv};
+  if (is_empty || !(is_tiny || instruction.op.type().is_shorthand || fuses_in_parts(instruction))) {
     instructions.push_back(std::move(instruction));
     return;
   }
