@@ -24,13 +24,13 @@ struct Learner {
   }
 };
 
-Task supervised(DType precision, nn::Sequential model, const Tensor& inputs, MakeOptimizer make_optimizer,
-                const std::function<Tensor(const Tensor& outputs)>& loss_of) {
+Task supervised(DType precision, nn::Sequential model, MakeOptimizer make_optimizer,
+                const std::function<Tensor(const nn::Sequential& net)>& loss_of) {
   const auto learner = std::make_shared<Learner>(precision, std::move(model), make_optimizer);
   const auto step = [=] {
     const Autocast scope{precision};
     Tape tape;
-    Tensor loss = loss_of(learner->model(inputs));
+    Tensor loss = loss_of(learner->model);
     learner->descend(tape, loss);
     return loss;
   };
@@ -51,15 +51,27 @@ void teach_to_tell_apart(Learner& critic, const Tensor& real, const Tensor& fake
 }  // namespace
 
 Task classification(DType precision, nn::Sequential model, const data::Batch& batch, MakeOptimizer make_optimizer) {
-  return supervised(precision, std::move(model), batch.inputs, make_optimizer,
-                    [=](const Tensor& logits) { return cross_entropy(logits, batch.targets); });
+  return supervised(precision, std::move(model), make_optimizer,
+                    [=](const nn::Sequential& net) { return cross_entropy(net(batch.inputs), batch.targets); });
+}
+
+Task classification_of_any_size(DType precision, nn::Sequential model, const data::Batch& batch,
+                                MakeOptimizer make_optimizer) {
+  // A prime, so that the sizes come in a scattered order.
+  constexpr std::int64_t kStride = 1009;
+  const auto size = std::make_shared<std::int64_t>(0);
+  return supervised(precision, std::move(model), make_optimizer, [=](const nn::Sequential& net) {
+    *size = (*size + kStride - 1) % batch.inputs.size(0) + 1;
+    return cross_entropy(net(batch.inputs.narrow(0, 0, *size)), batch.targets.narrow(0, 0, *size));
+  });
 }
 
 Task transcription(DType precision, nn::Sequential model, const data::Batch& batch, MakeOptimizer make_optimizer) {
   const Tensor frames = full({batch.targets.size(0)}, batch.inputs.size(0));
   const Tensor lengths = full_like(frames, batch.targets.size(1));
-  return supervised(precision, std::move(model), batch.inputs, make_optimizer,
-                    [=](const Tensor& log_probs) { return ctc_loss(log_probs, batch.targets, frames, lengths); });
+  return supervised(precision, std::move(model), make_optimizer, [=](const nn::Sequential& net) {
+    return ctc_loss(net(batch.inputs), batch.targets, frames, lengths);
+  });
 }
 
 Task adversarial(DType precision, nn::Sequential generator, nn::Sequential discriminator, const Tensor& real,

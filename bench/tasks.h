@@ -19,6 +19,10 @@ using MakeOptimizer = std::unique_ptr<optim::Optimizer> (*)(ParameterList parame
 /// Descends on the cross-entropy.
 Task classification(DType precision, nn::Sequential model, const data::Batch& batch, MakeOptimizer make_optimizer);
 
+/// The same on a part of the batch, whose size goes through all that there are before one comes again.
+Task classification_of_any_size(DType precision, nn::Sequential model, const data::Batch& batch,
+                                MakeOptimizer make_optimizer);
+
 /// Descends on the CTC loss of inputs [T, N, features] against targets [N, S]. All frames and labels count.
 Task transcription(DType precision, nn::Sequential model, const data::Batch& batch, MakeOptimizer make_optimizer);
 

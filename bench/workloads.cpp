@@ -98,6 +98,8 @@ std::span<const Workload> workloads() {
       {"gru_ctc", gru_ctc_task},
       {.name = "mlp_f32", .build = gated_mlp_task, .precision = DType::f32},
       {"resnet50_infer_b1", [](DType p) { return inference(p, resnet50(), pixels({1, 3, 224, 224})); }},
+      {"mlp_any_batch",
+       [](DType p) { return classification_of_any_size(p, mlp(), images({2048, 1, 28, 28}, 10), adamw); }},
   };
   return kWorkloads;
 }

@@ -61,6 +61,27 @@ DEVICE_TEST("a product that takes in GELU still gives the backward pass its inpu
   CHECK(mentions(plan.kernels(), "matmul+gelu_tanh"));
 }
 
+DEVICE_TEST("a large f16 convolution gives its statistics, which stay accurate when the mean dwarfs the deviation") {
+  const Autocast scope{DType::f16};
+  const Tensor x = randn({32, 8, 64, 64}).channels_last();
+  x.select(1, 0).fill_(1);
+  const Tensor filters = (randn({32, 8, 1, 1}) / 3).channels_last();
+  for (const double centre : {0.0, 20.0, 500.0}) {
+    CAPTURE(centre);
+    filters[9][0].fill_(centre);
+    const auto [variance, mean] = var_mean(conv2d(x, filters).to(DType::f64), {0, 2, 3});
+    const Tensor running_mean = zeros({32});
+    const Tensor running_var = ones({32});
+    const auto step = compile([&] {
+      return batch_norm(conv2d(x, filters), running_mean, running_var, {}, {}, {.training = true, .momentum = 1});
+    });
+    for (int call = 0; call < 3; ++call) step();
+    CHECK(mentions(step.plan(), "conv+var"));
+    CHECK_CLOSE_TOL(running_mean, mean, 1e-4);
+    CHECK_CLOSE_TOL(running_var, variance, 1e-3);
+  }
+}
+
 DEVICE_TEST("a batch norm in evaluation mode goes into the filters, and follows its statistics") {
   nn::Conv2d conv{4, 8, 3};
   nn::BatchNorm2d norm{8};

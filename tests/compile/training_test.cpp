@@ -1,4 +1,5 @@
 #include <reel/autograd.h>
+#include <reel/data.h>
 #include <reel/nn/loss.h>
 #include <reel/optim.h>
 
@@ -131,4 +132,31 @@ DEVICE_TEST("gradients accumulate inside a compiled function") {
     accumulate(tensor(2.0 * call - 1));
     CHECK_SAME(total[weight], tensor(call * call));
   }
+}
+
+DEVICE_TEST("a step can gather and augment its own batch") {
+  const data::Dataset set{
+      randint(256, {40, 3, 8, 8}).to(DType::u8), randint(5, {40}), {.normalization = {{{0.5}, {0.25}}}}};
+  data::Loader loader{set, {.batch_size = 4, .shuffle = true, .crop = {.padding = 2}, .flip = true}};
+  const auto use = [](const data::Loader::Iterator& position) {
+    const auto [images, labels] = *position;
+    return images * labels.view({-1, 1, 1, 1});
+  };
+  const auto step = compile(use);
+  for (int epoch = 0; epoch < 2; ++epoch) {
+    for (auto position = loader.begin(); position != data::Loader::end(); ++position)
+      CHECK_CLOSE(step(position), use(position));
+  }
+  CHECK(step.stats().planned == 1);
+}
+
+DEVICE_TEST("shapes that never repeat are never planned, and take bounded memory") {
+  const Tensor x = randn({700, 64});
+  const Parameter weight{randn({64, 64})};
+  const auto step = compile([&](std::int64_t rows) { return sum(relu(linear(x.narrow(0, 0, rows), weight))); });
+  step(700);
+  const std::int64_t reserved = memory_stats().reserved;
+  for (std::int64_t rows = 699; rows > 400; --rows) step(rows);
+  CHECK(step.stats().planned == 0);
+  CHECK(memory_stats().reserved <= reserved + (40 << 20));  // A library may want a workspace for some size.
 }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cuda/generated/kernel.h"
+#include "cuda/generated/moments.h"
 #include "cuda/graph.h"
 #include "cuda/jit.h"
 #include "ops/table/evaluate.h"
@@ -123,6 +124,8 @@ TEST_CASE("every kind of fused loop compiles") {
     sources.record(step, true);
   }
   CHECK(sources.compile_representatives(false) > 15);
+  const Instruction measured{{}, Device::cpu, {{dense_spec({2, 8}, DType::f16, Device::cpu)}}};
+  CHECK(cuda::compile_source(cuda::moments_from_sums_kernel(measured)->source(), kArchitecture).starts_with("\177ELF"));
 }
 
 TEST_CASE("source that does not compile is an error with the compiler's reason") {

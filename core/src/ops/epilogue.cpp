@@ -1,9 +1,12 @@
 #include "ops/epilogue.h"
 
+#include <reel/core/reduce.h>
 #include <reel/internal/apply.h>
 #include <reel/internal/map.h>
 
 #include <numeric>
+
+#include "ops/images.h"
 
 namespace reel::ops {
 
@@ -26,7 +29,28 @@ Results ConvWithEpilogue::decompose(Inputs inputs, Inputs /*targets*/) const {
   return {map(expr::interned({"conv_epilogue"}, variables, total), terms)};
 }
 
+ResultSpecs ConvWithMoments::infer(Inputs inputs) const {
+  const TensorSpec y = conv.infer(inputs)[0];
+  const TensorSpec moment = per_channel(y, DType::f32);
+  return {y, moment, moment};
+}
+
+Results ConvWithMoments::decompose(Inputs inputs, Inputs /*targets*/) const {
+  const Tensor y = apply(conv, inputs)[0];
+  Axes pixels{0};
+  for (int dim = 2; dim < y.dim(); ++dim) pixels.dims.push_back(dim);
+  const auto [variance, mean] = var_mean(y, pixels, {.correction = 0, .keepdim = true, .dtype = DType::f32});
+  return {y, variance, mean};
+}
+
+TensorSpec per_channel(const TensorSpec& images, DType dtype) {
+  Shape shape = Shape::filled(images.shape.size(), 1);
+  shape[1] = images.shape[1];
+  return image_spec(shape, dtype, images.device);
+}
+
 std::optional<Conv> conv_of(const Op& op) {
+  if (const auto* measured = op.as<ConvWithMoments>()) return measured->conv;
   if (const auto* finished = op.as<ConvWithEpilogue>()) return finished->conv();
   const auto* conv = op.as<Conv>();
   return conv != nullptr ? std::optional(*conv) : std::nullopt;

@@ -38,6 +38,18 @@ struct ConvWithEpilogue {
   [[nodiscard]] Results decompose(Inputs inputs, Inputs targets) const;
 };
 
+/// (x, w) to the forward `Conv`, and the biased variance and the mean of each of its channels, as f32 [1, K, 1, ...].
+struct ConvWithMoments {
+  Conv conv;
+
+  static const char* name() { return "conv+var"; }
+  [[nodiscard]] ResultSpecs infer(Inputs inputs) const;
+  [[nodiscard]] Results decompose(Inputs inputs, Inputs targets) const;
+};
+
+/// One value for each channel of `images`.
+TensorSpec per_channel(const TensorSpec& images, DType dtype);
+
 /// The convolution that `op` is or starts with, if any.
 std::optional<Conv> conv_of(const Op& op);
 /// The same for a matrix product.

@@ -42,13 +42,7 @@ KernelPtr attention(const Instruction& instruction, Effort effort) {
   // With dropout there is nothing else to run meanwhile.
   KernelPtr kernel = compiled_graph_kernel(instruction, node, op->dropout_p > 0 ? Effort::planned : effort);
   if (kernel == nullptr || backward != nullptr || !op->has_bias) return kernel;
-  const GeneratedKernelPtr repair = blind_query_kernel(instruction);
-  repair->load();
-  return make_kernel(kernel->name(), kernel->workspace_bytes(),
-                     [kernel, repair](Arguments arguments, std::byte* workspace) {
-                       kernel->launch(arguments, workspace);
-                       repair->launch(arguments, workspace);
-                     });
+  return followed_by(kernel, blind_query_kernel(instruction));
 }
 
 }  // namespace reel::cuda::cudnn

@@ -7,6 +7,7 @@
 
 #include "cuda/cudnn/graph_api.h"
 #include "cuda/cudnn/library.h"
+#include "cuda/generated/moments.h"
 #include "cuda/tuner.h"
 #include "ops/conv_ways.h"
 #include "ops/epilogue.h"
@@ -79,6 +80,9 @@ KernelPtr convolution(const Instruction& instruction, Effort effort) {
   node.has_relu = epilogue != nullptr && epilogue->has_relu != 0;
   // The precompiled engines take the residual before the bias.
   for (std::size_t operand = instruction.input_count; operand-- > 2;) node.addends.push_back(port(operand));
+  const bool has_moments = instruction.op.as<ops::ConvWithMoments>() != nullptr;
+  if (has_moments && (!chooses_by_timing() || node.y.shape[1] % kMomentColumns != 0)) return nullptr;
+  if (has_moments) node.sums = {port(3), port(4)};
   std::int64_t operand_bytes = 0;
   for (const Access& operand : instruction.operands) operand_bytes += span_bytes(operand);
   const bool is_gradient = roles.y < instruction.input_count;
@@ -93,7 +97,8 @@ KernelPtr convolution(const Instruction& instruction, Effort effort) {
       .max_workspace_bytes = conv_workspace_limit().value_or(kWorkspaceAllowance + 2 * operand_bytes)};
   KernelPtr engine = graph_kernel(instruction, node, rules, effort);
 
-  if (epilogue != nullptr) return checked_epilogue(instruction, engine, version(), effort);
+  if (has_moments && engine != nullptr) engine = followed_by(engine, moments_from_sums_kernel(instruction));
+  if (epilogue != nullptr || has_moments) return checked_epilogue(instruction, engine, version(), effort);
   if (engine == nullptr || effort == Effort::quick || uses_only_vendor_kernels() || op->groups > 1) return engine;
 
   return fastest_way(instruction, engine, widens_search, *rules.max_workspace_bytes, effort);

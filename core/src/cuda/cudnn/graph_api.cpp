@@ -58,6 +58,9 @@ class Translator {
       for (const Port& addend : node.addends)
         y = graph_->pointwise(y, input(addend), pointwise(fe::PointwiseMode_t::ADD));
       output(node.y, node.has_relu ? graph_->pointwise(y, pointwise(fe::PointwiseMode_t::RELU_FWD)) : y);
+      if (node.sums.empty()) return;
+      const auto [sum, squares] = graph_->genstats(y, fe::graph::Genstats_attributes());
+      outputs(node.sums, std::array{squares, sum});
     } else if (is_result(node.x)) {
       output(node.x,
              graph_->conv_dgrad(input(node.y), input(node.w), with_geometry(fe::graph::Conv_dgrad_attributes())));

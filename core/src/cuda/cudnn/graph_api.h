@@ -24,6 +24,8 @@ struct ConvolutionNode {
   /// What is added to a computed y, in this order, and whether a ReLU follows.
   std::vector<Port> addends{};
   bool has_relu = false;
+  /// If there are any: the sums of the squares of a computed y, and of y, for each channel.
+  std::vector<Port> sums{};
 };
 
 /// `layer` and `rms` take statistics over the dimensions in which the weight is wider than 1. `instance` takes them

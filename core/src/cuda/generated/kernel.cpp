@@ -61,6 +61,15 @@ void GeneratedKernel::launch_threads(std::int64_t count, const Fields& fields) c
   if (blocks > 0) launch_entry(0, dim3(blocks), dim3(kBlockThreads), fields);
 }
 
+KernelPtr followed_by(const KernelPtr& first, const GeneratedKernelPtr& second) {
+  second->load();
+  return make_kernel(first->name(), first->workspace_bytes(),
+                     [first, second](Arguments arguments, std::byte* workspace) {
+                       first->launch(arguments, workspace);
+                       second->launch(arguments, workspace);
+                     });
+}
+
 GeneratedKernelPtr generate_kernel(const Instruction& instruction) {
   const Op& op = instruction.op;
   if (op.as<ops::Map>() != nullptr) return map_kernel(instruction);

@@ -77,6 +77,9 @@ class GeneratedKernel : public Kernel {
 
 using GeneratedKernelPtr = std::shared_ptr<GeneratedKernel>;
 
+/// `first`, and then `second` on the same operands, under the name and with the workspace of the first.
+KernelPtr followed_by(const KernelPtr& first, const GeneratedKernelPtr& second);
+
 /// Null unless the op is one that kernels are generated for.
 GeneratedKernelPtr generate_kernel(const Instruction& instruction);
 

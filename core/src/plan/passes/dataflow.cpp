@@ -28,10 +28,10 @@ bool is_any_of(const Op& op) {
 /// An op that is not listed is taken to, which costs only speed.
 bool may_raise_fault(const Op& op) {
   using namespace ops;
-  return !is_any_of<Map, ForEach, Reduce, Fused, Generate, Matmul, MatmulWithEpilogue, Conv, ConvWithEpilogue, Norm,
-                    NormBackward, BatchNormInference, Pool, PoolBackward, Softmax, SoftmaxBackward, ClassLossBackward,
-                    Attention, AttentionBackward, Cat, GatherBackward, SeededDropout, Dropout, DropoutBackward,
-                    Recurrent, RecurrentBackward>(op);
+  return !is_any_of<Map, ForEach, Reduce, Fused, Generate, Matmul, MatmulWithEpilogue, Conv, ConvWithEpilogue,
+                    ConvWithMoments, Norm, NormBackward, BatchNormInference, Pool, PoolBackward, Softmax,
+                    SoftmaxBackward, ClassLossBackward, Attention, AttentionBackward, Cat, GatherBackward,
+                    SeededDropout, Dropout, DropoutBackward, Recurrent, RecurrentBackward>(op);
 }
 
 bool heeds_fault(const Op& op) {

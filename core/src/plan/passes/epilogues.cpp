@@ -3,9 +3,11 @@
 #include "ops/epilogue.h"
 #include "ops/map.h"
 #include "ops/reduce.h"
+#include "plan/fusion/member.h"
 #include "plan/passes/chain.h"
 #include "plan/passes/editor.h"
 #include "plan/passes/passes.h"
+#include "runtime/environment.h"
 
 namespace reel::plan {
 namespace {
@@ -57,6 +59,7 @@ class EpilogueFinder {
   void finish_conv(const ops::Conv& conv, std::size_t index) {
     Chain biased(program_, flow_, index);
     const std::optional<Access> bias = biased.take_bias();
+    if (!bias) take_moments(conv, index);
     if (!bias || widened(bias->dtype) != DType::f32 || !is_free(biased)) return;
     Chain whole = biased;
     const std::optional<Access> residual = whole.take_residual();
@@ -75,6 +78,32 @@ class EpilogueFinder {
       replace(biased, conv, *bias, std::nullopt, false);
   }
 
+  /// cuDNN has precompiled kernels for this in f16 alone. On a small result, the launches that follow it cost more than
+  /// the pass that it saves.
+  void take_moments(const ops::Conv& conv, std::size_t index) {
+    const std::int64_t kLeastBytes = knob("X_MOMENTS", 8) << 20;
+    Instruction& instruction = program_.instructions[index];
+    const Access y = instruction.operands.back();
+    if (y.dtype != DType::f16 || distinct_bytes(y) < kLeastBytes || conv.groups > 1 || flow_.sole_writer(y) != index)
+      return;
+    for (const std::size_t reader : flow_.readers(y.slot)) {
+      const Instruction& reduction = program_.instructions[reader];
+      const auto* op = reduction.op.as<ops::Reduce>();
+      if (op == nullptr || op->reducer != ops::Reducer::variance || op->correction != 0 || op->dtype != DType::f32)
+        continue;
+      const std::optional<Member> loop = Member::of(reduction, reader);
+      if (!loop || loop->step.level != ops::Region::Level::column || loop->columns != y.shape[1] ||
+          !same_memory(reduction.operands[0], y))
+        continue;
+      instruction.op = ops::ConvWithMoments{conv};
+      for (const Access& moment : reduction.outputs()) {
+        instruction.operands.push_back({ops::per_channel(y, DType::f32), false, moment.slot, moment.offset});
+      }
+      editor_.remove(reader);
+      return;
+    }
+  }
+
   void replace(const Chain& chain, const ops::Conv& conv, Access bias, const std::optional<Access>& residual,
                bool has_relu) {
     if (!chain.can_run_at_end()) return;
@@ -83,9 +112,7 @@ class EpilogueFinder {
     if (bias.dtype != result.dtype || bias.misalignment() != 0) {
       bias = editor_.compute_before(end, ops::identity(), {bias}, dense_spec(bias.shape, result.dtype, bias.device));
     }
-    bias.shape = Shape::filled(result.shape.size(), 1);
-    bias.shape[1] = result.shape[1];
-    bias.strides = dense_strides(bias.shape, DimOrder::channels_last(bias.shape.size()));
+    static_cast<TensorSpec&>(bias) = ops::per_channel(result, result.dtype);
 
     std::vector<Access> operands = program_.instructions[chain.positions()[0]].operands;
     operands.back() = bias;
