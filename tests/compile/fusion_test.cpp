@@ -1,6 +1,8 @@
 // What fuses into one loop, and that the loop is right whatever its shape.
 #include <reel/autograd.h>
 
+#include <cmath>
+
 #include "planned.h"
 
 namespace reel::testing {
@@ -147,6 +149,23 @@ DEVICE_TEST("the backward pass of a batch norm and a ReLU reads two tensors, twi
   const std::int64_t tensor_bytes = x.numel() * 4;
   CHECK(profile.kernels.end()[-2].bytes / tensor_bytes == 2);
   CHECK(profile.kernels.back().bytes / tensor_bytes == 3);
+}
+
+DEVICE_TEST("a ReLU after a residual saves one bit for each element") {
+  const Tensor x = integers({2056, 264}, DType::bf16);
+  const Tensor skip = integers({2056, 264}, DType::bf16);
+  const Tensor mixer = randint(-1, 2, {8, 264}).to(DType::bf16);
+  x[5].fill_(NAN);
+  const auto step = [&]() -> Tensors {
+    Tape tape;
+    tape.watch(x);
+    const Tensor y = linear(relu(x + skip), mixer);
+    const Tensor dx = tape.backward(sum(y))[x];
+    return {y, dx, amax(dx, 0)};
+  };
+  CHECK(Planned(step, 0.0).kernels().starts_with("add+relu"));
+  const Profile profile = compile(step).profile();
+  CHECK(profile.kernels.back().bytes == x.numel() * 4 + x.numel() / 8 + 264 * 2);
 }
 
 }  // namespace

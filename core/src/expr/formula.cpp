@@ -55,7 +55,7 @@ bool Formula::reads(std::size_t variable) const {
   return std::ranges::any_of(lines_, is_argument) || std::ranges::count(result_lines_, variable) > 0;
 }
 
-std::vector<Expr> Formula::applied_to(std::span<const Expr> arguments) const {
+std::vector<Expr> Formula::applied_to(std::span<const Expr> arguments, const std::map<std::size_t, Expr>& known) const {
   std::vector<Expr> values(arguments.begin(), arguments.end());
   for (const Line& line : std::span(lines_).subspan(arity())) {
     const auto argument = [&](std::size_t i) {
@@ -64,6 +64,7 @@ std::vector<Expr> Formula::applied_to(std::span<const Expr> arguments) const {
     values.push_back(line.primitive == Primitive::constant
                          ? Expr(line.constant)
                          : Expr(line.primitive, argument(0), argument(1), argument(2)));
+    if (const auto given = known.find(values.size() - 1); given != known.end()) values.back() = given->second;
   }
   std::vector<Expr> results;
   results.reserve(result_lines_.size());

@@ -1,5 +1,7 @@
 #include "ops/fused.h"
 
+#include <reel/core/creation.h>
+#include <reel/core/pointwise.h>
 #include <reel/internal/apply.h>
 #include <reel/internal/tensor_impl.h>
 
@@ -136,6 +138,8 @@ bool Region::reduces_to(Level level) const {
   return std::ranges::any_of(steps, [&](const Step& step) { return step.reducer && step.level == level; });
 }
 
+bool Region::is_bit_mask(std::size_t operand) const { return std::ranges::count(bit_masks, operand) > 0; }
+
 Shape Fused::shape_at(Level level) const {
   Shape result = level == Level::column ? Shape::filled(shape.size(), 1) : shape;
   result.back() = level == Level::row ? 1 : shape.back();
@@ -143,7 +147,22 @@ Shape Fused::shape_at(Level level) const {
 }
 
 Results Fused::decompose(Inputs inputs, Inputs targets) const {
-  StepRunner(*this, inputs, targets).run();
+  std::vector<Tensor> operands(inputs.begin(), inputs.end());
+  operands.insert(operands.end(), targets.begin(), targets.end());
+  const Device device = targets[0].device();
+  const Tensor bit_values = region->bit_masks.empty() ? Tensor() : exp2(arange(kBitsInByte, {.device = device}));
+  for (const std::size_t mask : region->bit_masks) {
+    const auto is_set = [](X byte, X bit) { return bit_and(byte, bit) != 0; };
+    operands[mask] =
+        mask < inputs.size()
+            ? map_to(DType::boolean, {"unpack_bits"}, is_set, inputs[mask].unsqueeze(-1), bit_values).reshape(shape)
+            : new_tensor(dense_spec(shape, DType::boolean, device));
+  }
+  StepRunner(*this, Inputs(operands).first(inputs.size()), Inputs(operands).subspan(inputs.size())).run();
+  for (const std::size_t mask : region->bit_masks) {
+    if (mask < inputs.size()) continue;
+    targets[mask - inputs.size()].copy_(sum(operands[mask].unflatten(-1, {-1, kBitsInByte}) * bit_values, -1));
+  }
   return {};
 }
 

@@ -10,6 +10,8 @@
 
 namespace reel::ops {
 
+constexpr std::int64_t kBitsInByte = 8;
+
 /// Formulas and reductions that run in one pass over a table of rows and columns. It knows types, but no sizes.
 /// Its values are numbered: first the inputs, and then the results of each step.
 struct Region {
@@ -44,11 +46,14 @@ struct Region {
   std::vector<Step> steps;
   /// For each target, the value that goes there.
   std::vector<std::size_t> stored;
+  /// The operands that are truth values packed eight to a u8, lowest bit first. They have an eighth of the columns.
+  std::vector<std::size_t> bit_masks{};
 
   /// Ops refer to a region by its address, so equal regions are one, and none is destroyed.
   static const Region* interned(Region region);
 
   [[nodiscard]] bool reduces_to(Level level) const;
+  [[nodiscard]] bool is_bit_mask(std::size_t operand) const;
 
   friend auto operator<=>(const Region&, const Region&) = default;
 };

@@ -4,6 +4,7 @@
 #include <reel/internal/op.h>
 
 #include <array>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -61,8 +62,9 @@ class Formula {
   [[nodiscard]] const std::vector<Line>& lines() const { return lines_; }
   [[nodiscard]] const std::vector<std::size_t>& result_lines() const { return result_lines_; }
   [[nodiscard]] bool reads(std::size_t variable) const;
-  /// Its results, with `arguments` in the place of its variables.
-  [[nodiscard]] std::vector<Expr> applied_to(std::span<const Expr> arguments) const;
+  /// Its results, with `arguments` in the place of its variables, and the `known` values in that of their lines.
+  [[nodiscard]] std::vector<Expr> applied_to(std::span<const Expr> arguments,
+                                             const std::map<std::size_t, Expr>& known = {}) const;
 
   /// For a formula with one result.
   [[nodiscard]] const Derivative& derivative(std::size_t variable) const;

@@ -6,7 +6,7 @@
 namespace reel::element {
 
 /// How an operand moves from one lane to the next.
-enum class Step { number, same, dense, strided, flag };
+enum class Step { number, same, dense, strided, flag, bits };
 
 /// What a formula makes of one cursor.
 template <class T, int kWidth, int kResults>

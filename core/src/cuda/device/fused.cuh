@@ -88,6 +88,15 @@ struct FusedKernel {
   i64 partial_bytes;
   const FaultSlot* fault_slot;
 
+  /// Truth values as they were loaded.
+  struct Bits {
+    u32 bytes[kHeld];
+    u32 shifts[kHeld];
+    boolean operator[](int i) const {
+      return {static_cast<u8>((bytes[i / kWidth] >> (shifts[i / kWidth] + i % kWidth)) & 1)};
+    }
+  };
+
   /// A thread's place in one row. Without a row of its own it reads the first, since it must still reach the barriers.
   struct Row {
     const FusedKernel* kernel;
@@ -109,6 +118,14 @@ struct FusedKernel {
         return Values<T, 1>{{argument.template number<T>()}};
       } else if constexpr (kStep == Step::same) {
         return Values<T, 1>{{*data}};
+      } else if constexpr (kStep == Step::bits) {
+        Bits bits;
+        unrolled<kHeld>([&](int pack) {
+          const Index position = offsets[operand] + (has(pack) ? column(pack) : 0);
+          bits.bytes[pack] = static_cast<const u8*>(argument.data)[position / 8];
+          bits.shifts[pack] = kWidth < 8 ? position % 8 : 0;
+        });
+        return bits;
       } else {
         Values<T, kElements> values;
         unrolled<kHeld>([&](int pack) {
@@ -146,6 +163,14 @@ struct FusedKernel {
       T* data = static_cast<T*>(kernel->arguments[operand].data) + offsets[operand];
       if constexpr (kStep == Step::same) {
         if (active && column(0) == 0) *data = values[0];
+      } else if constexpr (kStep == Step::bits) {
+        static_assert(kWidth == 8);
+        unrolled<kHeld>([&](int pack) {
+          u32 byte = 0;
+          unrolled<kWidth>([&](int i) { byte |= convert<u32>(values[pack * kWidth + i]) << i; });
+          u8* bytes = static_cast<u8*>(kernel->arguments[operand].data);
+          if (active && has(pack)) bytes[(offsets[operand] + column(pack)) / 8] = byte;
+        });
       } else {
         unrolled<kHeld>([&](int pack) {
           if (!active || !has(pack)) return;

@@ -32,15 +32,19 @@ class FusedKernel final : public GeneratedKernel {
  public:
   FusedKernel(const Instruction& instruction, const ops::Fused& op)
       : GeneratedKernel(op.name()), region_(*op.region), period_(op.shape.back()), columns_(period_) {
-    const std::vector<Access>& operands = instruction.operands;
+    std::vector<Access> operands = instruction.operands;
+    for (const std::size_t mask : region_.bit_masks)
+      operands[mask] = {dense_spec(op.shape, DType::boolean, instruction.device)};
     Shape rows = op.shape;
     rows.back() = 1;
     std::vector<Strides> strides;
+    strides.reserve(operands.size());
     for (const Access& operand : operands) strides.push_back(broadcast_strides(operand, op.shape));
     rows_ = Walk::over(rows, strides, std::nullopt);
 
     choose_width(operands);
     std::vector<RegionPort> ports;
+    ports.reserve(operands.size());
     for (const Access& operand : operands) ports.push_back(port_of(operand, ports.size()));
     shape_grid(instruction, ports);
 
@@ -94,6 +98,7 @@ class FusedKernel final : public GeneratedKernel {
   [[nodiscard]] RegionPort port_of(const Access& operand, std::size_t index) const {
     if (operand.is_number) return {operand.dtype == DType::f64 ? DType::f64 : DType::i64, "number"};
     const bool by_row = !rows_.is_uniform(index);
+    if (region_.is_bit_mask(index)) return {operand.dtype, "bits", by_row};
     if (!varies_by_column(operand) && !(by_row && columns_ != period_)) return {operand.dtype, "same", by_row};
     return {operand.dtype, packs_align(operand, rows_.strides[index], width_) ? "dense" : "strided", by_row,
             !by_row && columns_ != period_};
@@ -103,7 +108,7 @@ class FusedKernel final : public GeneratedKernel {
     std::int64_t loaded_bytes = 0;
     std::int64_t column_values = 0;
     for (const RegionPort& port : ports.first(instruction.input_count)) {
-      if (port.step == "number" || port.step == "same") continue;
+      if (port.step != "dense" && port.step != "strided") continue;
       loaded_bytes += port.varies_by_row ? size_of(port.dtype) : 0;
       column_values += port.varies_by_row ? 0 : 1;
     }
@@ -112,7 +117,9 @@ class FusedKernel final : public GeneratedKernel {
     }
     const bool holds_rows = region_.reduces_to(Level::row);
     // Each column's values and sums take a register for every element of a pack.
-    if (width_ == 8 && 8 * (column_values + sums_) + 2 * loaded_bytes > knob("X_NARROW", 80)) width_ = 4;
+    const bool stores_bits = !region_.bit_masks.empty() && region_.bit_masks.back() >= instruction.input_count;
+    if (width_ == 8 && !stores_bits && 8 * (column_values + sums_) + 2 * loaded_bytes > knob("X_NARROW", 80))
+      width_ = 4;
     if (holds_rows) {
       share_whole_rows();
     } else {

@@ -74,7 +74,9 @@ Access within(const Shape& shape, const Use& use) {
     operand.strides[dim] = use.path.stride_at(position);
     if (operand.strides[dim] == 0 || shape[dim] == 1) operand.shape[dim] = operand.strides[dim] = 1;
   }
-  return operand;
+  if (!use.is_bit_mask) return operand;
+  operand.shape.back() /= ops::kBitsInByte;
+  return {dense_spec(operand.shape, DType::u8, operand.device), false, operand.slot, 0};
 }
 
 std::string name_of(const Program& program, const Group& group) {
@@ -167,7 +169,11 @@ Instruction Group::as_instruction(const Program& program, const std::vector<bool
   ops::Region region{name_of(program, *this), inputs.size(), {}, {}};
   std::vector<Access> operands;
   operands.reserve(kMaxOperands);
-  for (const Use& input : inputs) operands.push_back(within(loops, input));
+  const auto add_operand = [&](const Use& use) {
+    if (use.is_bit_mask) region.bit_masks.push_back(operands.size());
+    operands.push_back(within(loops, use));
+  };
+  std::ranges::for_each(inputs, add_operand);
 
   std::map<std::size_t, std::size_t> value_in;
   std::size_t value_count = inputs.size();
@@ -182,7 +188,7 @@ Instruction Group::as_instruction(const Program& program, const std::vector<bool
       const bool is_final = is_needed[output.access.slot] && !member.is_recomputed && writer_of(output) == &member;
       if (is_final || step.updates_state) {
         region.stored.push_back(value_count);
-        operands.push_back(within(loops, output));
+        add_operand(output);
       }
       value_in[output.access.slot] = value_count++;
     }

@@ -10,6 +10,8 @@ using Level = ops::Region::Level;
 
 /// In instructions.
 constexpr std::size_t kNear = 16;
+/// An instruction with more stays alone, which keeps the time linear.
+constexpr std::size_t kMaxNeighbours = 256;
 
 /// Merges each instruction with the groups that make or also read its inputs. Every group has a time, and a merged one
 /// needs a time between all that it waits for and all that waits for it. That rules out cycles without a search.
@@ -91,6 +93,7 @@ class Grouper {
     const auto is_outside = [&](std::size_t index) { return home_[index] != a && home_[index] != b; };
     for (const std::size_t group : {a, b}) {
       for (const Member& member : groups_[group].members) {
+        if (flow_.needs(member.index).size() + flow_.needed_by(member.index).size() > kMaxNeighbours) return false;
         for (const std::size_t other : flow_.needs(member.index)) {
           if (is_outside(other)) earliest = std::max(earliest, times_[home_[other]]);
         }

@@ -20,4 +20,8 @@ std::vector<Launch> group_instructions(const Program& program, const Dataflow& f
 /// Has groups compute cheap values again, wherever that moves fewer bytes than loading them.
 void recompute_cheap_values(const Program& program, const Dataflow& flow, std::vector<Launch>& launches);
 
+/// Where a group only compares a 16-bit value with a constant, as ReLU's gradient does, has the group that made the
+/// value save the outcome in one bit.
+void save_bit_masks(Program& program, const Dataflow& flow, std::vector<Launch>& launches);
+
 }  // namespace reel::plan

@@ -40,6 +40,8 @@ struct Member {
   struct Use {
     Access access;
     Path path;
+    /// A dense bool that lies in memory as single bits.
+    bool is_bit_mask = false;
 
     [[nodiscard]] bool is_same_as(const Use& other) const;
   };

@@ -66,9 +66,11 @@ class Recomputer {
   [[nodiscard]] bool is_unchanged(const Access& operand, std::size_t first_launch, std::size_t last_launch) const {
     if (operand.is_number) return true;
     if (flow_.sole_writer(operand) != Dataflow::kNone) return true;
-    return std::ranges::none_of(flow_.writers(operand.slot), [&](std::size_t writer) {
-      return first_launch <= launch_of_[writer] && launch_of_[writer] <= last_launch;
-    });
+    // Writers keep their order.
+    const std::vector<std::size_t>& writers = flow_.writers(operand.slot);
+    const auto next =
+        std::ranges::lower_bound(writers, first_launch, {}, [&](std::size_t writer) { return launch_of_[writer]; });
+    return next == writers.end() || launch_of_[*next] > last_launch;
   }
 
   /// The steps of `home` that lead to `value` from what `user` has already, or from memory, last step first.

@@ -7,15 +7,19 @@
 namespace reel::plan {
 namespace {
 
-/// A fused kernel loads a column's values once for many rows, which pays even for a single formula.
+/// A fused kernel loads a column's values, or merges its sums, once for many rows, which pays even for a single
+/// formula.
 bool gains_alone(const Group& group) {
   constexpr std::int64_t kManyRows = 256;
+  const Member& only = group.members[0];
+  // The instruction that it came from knows nothing of masks.
+  if (std::ranges::any_of(only.inputs, &Member::Use::is_bit_mask) || only.outputs[0].is_bit_mask) return true;
   const std::optional<Shape> shape = group.shape();
   const auto is_per_column = [](const Member::Use& use) {
     return use.path.runs().size() == 2 && use.path.runs()[1].stride == 0;
   };
-  return shape && shape->size() == 2 && (*shape)[0] >= kManyRows &&
-         std::ranges::any_of(group.members[0].inputs, is_per_column);
+  if (!shape || shape->size() != 2 || (*shape)[0] < kManyRows) return false;
+  return std::ranges::any_of(only.inputs, is_per_column) || std::ranges::any_of(only.outputs, is_per_column);
 }
 
 }  // namespace
@@ -24,6 +28,7 @@ void fuse(Program& program) {
   const Dataflow flow(program);
   std::vector<Launch> launches = group_instructions(program, flow);
   if (is_enabled("recompute")) recompute_cheap_values(program, flow, launches);
+  if (is_enabled("bit_masks")) save_bit_masks(program, flow, launches);
 
   // From the end, since only later launches know which of a group's values have to reach memory.
   std::vector<bool> is_needed;

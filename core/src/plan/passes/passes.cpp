@@ -32,6 +32,7 @@ constexpr Pass kPasses[] = {
     {"updates", streamline_updates},
     {"fuse", fuse},
     {"recompute", nullptr},
+    {"bit_masks", nullptr},
     {"early_updates", update_early},
     {"overlap", overlap},
 };
