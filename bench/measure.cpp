@@ -19,7 +19,7 @@ using Json = nlohmann::ordered_json;
 /// Set-up lasts until a step has been planned and replayed. The peers, too, count four steps up to their first replay.
 constexpr std::int64_t kStepsToReplay = 4;
 constexpr std::int64_t kLeastSteps = 5;
-const double kSampleSeconds = std::getenv("X_QUICK") ? 0.03 : 0.2;  // TEMPORARY
+constexpr double kSampleSeconds = 0.2;
 
 /// A workload that has been built on the device.
 class Runner {

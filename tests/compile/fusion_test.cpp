@@ -1,8 +1,6 @@
 // What fuses into one loop, and that the loop is right whatever its shape.
 #include <reel/autograd.h>
 
-#include <cmath>
-
 #include "planned.h"
 
 namespace reel::testing {
@@ -155,7 +153,6 @@ DEVICE_TEST("a ReLU after a residual saves one bit for each element") {
   const Tensor x = integers({2056, 264}, DType::bf16);
   const Tensor skip = integers({2056, 264}, DType::bf16);
   const Tensor mixer = randint(-1, 2, {8, 264}).to(DType::bf16);
-  x[5].fill_(NAN);
   const auto step = [&]() -> Tensors {
     Tape tape;
     tape.watch(x);

@@ -63,15 +63,17 @@ DEVICE_TEST("a product that takes in GELU still gives the backward pass its inpu
 
 DEVICE_TEST("a large f16 convolution gives its statistics, which stay accurate when the mean dwarfs the deviation") {
   const Autocast scope{DType::f16};
-  const Tensor x = randn({32, 8, 64, 64}).channels_last();
+  // cuDNN's kernel is chosen only where it is fast, which takes more channels than the CPU has time for.
+  const std::int64_t channels = default_device() == Device::cuda ? 64 : 2;
+  const Tensor x = randn({16, channels, 66, 66}).channels_last();
   x.select(1, 0).fill_(1);
-  const Tensor filters = (randn({32, 8, 1, 1}) / 3).channels_last();
-  for (const double centre : {0.0, 20.0, 500.0}) {
+  const Tensor filters = (randn({64, channels, 3, 3}) / std::sqrt(9 * channels)).channels_last();
+  for (const double centre : {0.0, 10.0, 500.0}) {
     CAPTURE(centre);
-    filters[9][0].fill_(centre);
+    filters[9][0][1][1].fill_(centre);
     const auto [variance, mean] = var_mean(conv2d(x, filters).to(DType::f64), {0, 2, 3});
-    const Tensor running_mean = zeros({32});
-    const Tensor running_var = ones({32});
+    const Tensor running_mean = zeros({64});
+    const Tensor running_var = ones({64});
     const auto step = compile([&] {
       return batch_norm(conv2d(x, filters), running_mean, running_var, {}, {}, {.training = true, .momentum = 1});
     });

@@ -111,3 +111,24 @@ TEST_CASE("bad sizes and options are named") {
   CHECK_ERROR(nn::AdaptiveAvgPool2d(0), "AdaptiveAvgPool2d: output_size is [0, 0]");
   CHECK_ERROR(nn::AdaptiveMaxPool2d(-1), "AdaptiveMaxPool2d: output_size is [-1, -1]");
 }
+
+DEVICE_TEST("activation and padding layers call the functions of their names") {
+  const Tensor x = 4 * randn({2, 3, 4, 4, 4});
+  CHECK_SAME(nn::GLU{2}(x), glu(x, 2));
+  CHECK_SAME(nn::Hardsigmoid{}(x), hardsigmoid(x));
+  CHECK_SAME(nn::Hardswish{}(x), hardswish(x));
+  CHECK_SAME(nn::LogSigmoid{}(x), log_sigmoid(x));
+  CHECK_SAME(nn::Mish{}(x), mish(x));
+  CHECK_SAME(nn::ReLU6{}(x), relu6(x));
+  CHECK_SAME(nn::SELU{}(x), selu(x));
+
+  const auto check_padding = [&](PadMode mode, const auto&... layers) {
+    std::size_t dims = 0;
+    for (const Tensor& padded : {layers(x)...}) CHECK_SAME(padded, pad(x, Dims::filled(2 * ++dims, 1), {.mode = mode}));
+  };
+  check_padding(PadMode::constant, nn::ZeroPad1d{1}, nn::ZeroPad2d{1}, nn::ZeroPad3d{1});
+  check_padding(PadMode::constant, nn::ConstantPad1d{1, 0}, nn::ConstantPad2d{1, 0}, nn::ConstantPad3d{1, 0});
+  check_padding(PadMode::reflect, nn::ReflectionPad1d{1}, nn::ReflectionPad2d{1}, nn::ReflectionPad3d{1});
+  check_padding(PadMode::replicate, nn::ReplicationPad1d{1}, nn::ReplicationPad2d{1}, nn::ReplicationPad3d{1});
+  check_padding(PadMode::circular, nn::CircularPad1d{1}, nn::CircularPad2d{1}, nn::CircularPad3d{1});
+}

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <nvtx3/nvtx3.hpp>
 
 #include "cuda/context.h"
@@ -10,7 +11,6 @@
 #include "cuda/jit.h"
 #include "cuda/timing.h"
 #include "cuda/tuner.h"
-#include "runtime/environment.h"
 
 namespace reel::cuda {
 namespace {
@@ -173,9 +173,18 @@ const std::string& transfer_source() {
 }
 
 std::unique_ptr<Graph> capture_graph(std::span<const Task> tasks) {
-  const bool may_branch = std::ranges::any_of(tasks, &Task::runs_aside) && chooses_by_timing();
-  if (!may_branch || knob("X_BRANCH", -1) >= 0) return std::make_unique<CudaGraph>(tasks, knob("X_BRANCH", 0));
-  return faster_of(std::make_unique<CudaGraph>(tasks, false), std::make_unique<CudaGraph>(tasks, true));
+  std::vector<std::unique_ptr<Graph>> graphs;
+  graphs.push_back(std::make_unique<CudaGraph>(tasks, false));
+  if (!chooses_by_timing() || tasks.size() < 2) return std::move(graphs[0]);
+  const bool branches = std::ranges::any_of(tasks, &Task::runs_aside);
+  if (branches) graphs.push_back(std::make_unique<CudaGraph>(tasks, true));
+  // Starting early saves small kernels a microsecond, and can leave the blocks of large ones unevenly placed.
+  for (const std::int64_t most_blocks : {std::int64_t{128}, std::numeric_limits<std::int64_t>::max()}) {
+    if (Context::get().architecture() < 90) break;
+    const EarlyLaunches early(most_blocks);
+    graphs.push_back(std::make_unique<CudaGraph>(tasks, branches));
+  }
+  return fastest_of(std::move(graphs));
 }
 
 }  // namespace reel::cuda

@@ -12,10 +12,11 @@
 
 #include "cuda/context.h"
 #include "runtime/disk_cache.h"
-#include "runtime/environment.h"
 
 namespace reel::cuda {
 namespace {
+
+thread_local std::int64_t most_early_blocks = 0;
 
 void check(nvrtcResult result, const char* call) {
   if (result != NVRTC_SUCCESS) fail("{}: {}", call, nvrtcGetErrorString(result));
@@ -116,13 +117,15 @@ cudaKernel_t load_kernel(const std::string& source, const std::string& entry) {
   return kernel;
 }
 
+EarlyLaunches::EarlyLaunches(std::int64_t most_blocks) { most_early_blocks = most_blocks; }
+EarlyLaunches::~EarlyLaunches() { most_early_blocks = 0; }
+
 void launch(cudaKernel_t kernel, dim3 grid, dim3 block, const void* parameters) {
   void* argument = const_cast<void*>(parameters);
-  // In a graph it may be set up while the kernel before it still runs, since it starts by waiting for that one.
   const Context& context = Context::get();
   cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization, .pad = {}, .val = {}};
   early.val.programmaticStreamSerializationAllowed = 1;
-  const bool starts_early = context.is_capturing() && context.architecture() >= 90 && knob("X_PDL", 1);
+  const bool starts_early = std::int64_t{grid.x} * grid.y * grid.z <= most_early_blocks;
   const cudaLaunchConfig_t configuration{grid, block, 0, context.stream(), &early, starts_early ? 1U : 0U};
   check(cudaLaunchKernelExC(&configuration, kernel, &argument), "cudaLaunchKernel");
 }

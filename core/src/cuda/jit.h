@@ -2,6 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <cstdint>
 #include <set>
 #include <span>
 #include <string>
@@ -23,6 +24,16 @@ void compile_together(const std::set<std::string>& sources);
 
 /// The `extern "C"` kernel `entry` of `source`, which is compiled and loaded once in a process.
 cudaKernel_t load_kernel(const std::string& source, const std::string& entry);
+
+/// While it lives, this thread's kernels of at most `most_blocks` may be set up while the kernel before them still
+/// runs. That is programmatic dependent launch, which needs compute capability 9.0.
+class EarlyLaunches {
+ public:
+  explicit EarlyLaunches(std::int64_t most_blocks);
+  ~EarlyLaunches();
+  EarlyLaunches(const EarlyLaunches&) = delete;
+  EarlyLaunches& operator=(const EarlyLaunches&) = delete;
+};
 
 /// Queues a kernel that takes one struct.
 void launch(cudaKernel_t kernel, dim3 grid, dim3 block, const void* parameters);

@@ -3,7 +3,6 @@
 #include <reel/core/settings.h>
 
 #include <algorithm>
-#include <cmath>
 
 namespace reel::cuda {
 namespace {
@@ -16,19 +15,21 @@ double attribute(cudaDeviceAttr which) {
 
 class RacedGraph final : public Graph {
  public:
-  explicit RacedGraph(std::array<std::unique_ptr<Graph>, 2> graphs) : graphs_(std::move(graphs)) {}
+  explicit RacedGraph(std::vector<std::unique_ptr<Graph>> graphs) : graphs_(std::move(graphs)) {}
 
   void launch(std::span<const Transfer> before, std::span<const Transfer> after) override {
     const auto lock = Context::get().lock();
-    if (trials_.size() == kTrials && trials_.back().end.has_happened()) decide();
-    if (graphs_[1] == nullptr || trials_.size() == kTrials) {
+    const bool has_tried_all = trials_.size() == kRounds * graphs_.size();
+    if (has_tried_all && trials_.back().end.has_happened()) keep_fastest();
+    if (has_tried_all || graphs_.size() == 1) {
       graphs_[0]->launch(before, after);
       return;
     }
-    const Trial& trial = trials_.emplace_back();
+    Trial trial;
     trial.start.record();
-    graphs_[(trials_.size() - 1) % 2]->launch(before, after);
+    graphs_[trials_.size() % graphs_.size()]->launch(before, after);
     trial.end.record();
+    trials_.push_back(std::move(trial));
   }
 
  private:
@@ -37,27 +38,25 @@ class RacedGraph final : public Graph {
     Event end;
   };
 
-  static constexpr std::size_t kTrials = 8;
+  /// A graph's first launch also uploads it.
+  static constexpr std::size_t kRounds = 4;
 
-  void decide() {
-    std::array<float, 2> best{INFINITY, INFINITY};
-    for (std::size_t i = 0; i < kTrials; ++i) {
-      best[i % 2] = std::min(best[i % 2], trials_[i].end.milliseconds_since(trials_[i].start));
-    }
-    if (best[1] < best[0]) std::swap(graphs_[0], graphs_[1]);
-    graphs_[1].reset();
+  void keep_fastest() {
+    const auto fastest = std::ranges::min_element(
+        trials_, {}, [](const Trial& trial) { return trial.end.milliseconds_since(trial.start); });
+    std::swap(graphs_[0], graphs_[static_cast<std::size_t>(fastest - trials_.begin()) % graphs_.size()]);
+    graphs_.resize(1);
     trials_.clear();
   }
 
-  /// Once it is decided, the first is the winner and the second null.
-  std::array<std::unique_ptr<Graph>, 2> graphs_;
+  std::vector<std::unique_ptr<Graph>> graphs_;
   std::vector<Trial> trials_;
 };
 
 }  // namespace
 
-std::unique_ptr<Graph> faster_of(std::unique_ptr<Graph> first, std::unique_ptr<Graph> second) {
-  return std::make_unique<RacedGraph>(std::array{std::move(first), std::move(second)});
+std::unique_ptr<Graph> fastest_of(std::vector<std::unique_ptr<Graph>> graphs) {
+  return std::make_unique<RacedGraph>(std::move(graphs));
 }
 
 Event::Event() {

@@ -24,9 +24,8 @@ class Event {
 /// See `Backend::time`.
 std::vector<double> time_tasks(std::span<const Task> tasks);
 
-/// Of two graphs that do the same, times each on the first real launches, without waiting for them, and keeps the
-/// faster.
-std::unique_ptr<Graph> faster_of(std::unique_ptr<Graph> first, std::unique_ptr<Graph> second);
+/// Of graphs that do the same, times each on the first real launches, without waiting for them, and keeps the fastest.
+std::unique_ptr<Graph> fastest_of(std::vector<std::unique_ptr<Graph>> graphs);
 
 /// From the GPU's clocks and sizes. Nothing for an architecture whose rates are not known.
 std::optional<Peaks> peaks_for(DType dtype);

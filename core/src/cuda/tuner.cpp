@@ -15,7 +15,6 @@
 #include "ops/map.h"
 #include "plan/decomposition.h"
 #include "runtime/disk_cache.h"
-#include "runtime/environment.h"
 
 namespace reel::cuda {
 namespace {
@@ -97,8 +96,6 @@ KernelPtr fastest_of(const Instruction& instruction, const std::vector<Candidate
     try {
       const float time = time_kernel(*kernel, scratch, best_time) * candidate.handicap;
       ++timed;
-      if (knob("X_LOG", 0))
-        fmt::print(stderr, "TIME {:.1f} {} {}\n", 1e3 * time, candidate.name, to_string(instruction));  // TEMPORARY
       if (time >= best_time) continue;
       best = kernel;
       winner = &candidate;
@@ -122,9 +119,7 @@ bool passes_on_nan(const Instruction& instruction, const Kernel& kernel) {
                         size_of(instruction.outputs()[0].dtype), cudaMemcpyDeviceToHost, Context::get().queue()),
         "cudaMemcpy");
   check(cudaStreamSynchronize(Context::get().queue()), "cudaStreamSynchronize");
-  if (knob("X_LOG", 0))
-    fmt::print(stderr, "NAN {} {} {:x}\n", kernel.name(), to_string(instruction), bits);  // TEMPORARY
-  return knob("X_ANYNAN", 0) || bits != 0;
+  return bits != 0;
 }
 
 }  // namespace
@@ -140,7 +135,7 @@ std::string cache_key(const Instruction& instruction, std::string_view contest) 
   return key;
 }
 
-bool chooses_by_timing() { return !knob("X_NOTUNE", 0) && is_autotuning() && !is_deterministic(); }
+bool chooses_by_timing() { return is_autotuning() && !is_deterministic(); }
 
 KernelPtr choose_kernel(const Instruction& instruction, std::string_view contest,
                         const std::vector<Candidate>& candidates, Effort effort) {

@@ -21,11 +21,6 @@ namespace {
 /// log(2 pi) / 2
 constexpr double kHalfLogTau = 0.91893853320467274178;
 
-Shape joined(Shape first, const Shape& second) {
-  for (const std::int64_t size : second) first.push_back(size);
-  return first;
-}
-
 Shape batch_of(const Tensor& logits) {
   Shape batch = logits.shape();
   batch.erase(batch.size() - 1);

@@ -14,11 +14,6 @@ constexpr std::int64_t kLargestOption = 1 << 30;
 
 Extents extents_of(const Shape& shape, std::size_t rank) { return Extents(std::span(shape.end() - rank, rank)); }
 
-Shape joined(Shape leading, const Extents& extents) {
-  for (const std::int64_t size : extents) leading.push_back(size);
-  return leading;
-}
-
 void check_image_shape(const char* op, const char* argument, const Shape& shape, std::size_t rank) {
   if (shape.size() == rank + 1 || shape.size() == rank + 2) return;
   constexpr std::array kAxes{"L", "H, W", "D, H, W"};

@@ -13,10 +13,6 @@ inline std::string_view environment(const char* name) {
 
 inline bool environment_flag(const char* name) { return !environment(name).empty() && environment(name) != "0"; }
 
-inline long knob(const char* name, long usual) {
-  return environment(name).empty() ? usual : std::atol(std::getenv(name));
-}  // TEMPORARY
-
 /// Whether the user has ruled out Reel's kernels wherever a library has one.
 inline bool uses_only_vendor_kernels() { return environment("REEL_KERNELS") == "vendor"; }
 

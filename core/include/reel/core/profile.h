@@ -16,7 +16,7 @@ struct Profile {
     /// Their operands, and the library or the kind of kernel that ran.
     std::string details;
     double seconds = 0;
-    /// What it has to read and write, at the least.
+    /// The size of what it reads and writes. A gather or a strided convolution may touch less.
     std::int64_t bytes = 0;
     /// Counted for products, convolutions and attention alone.
     double flops = 0;

@@ -31,6 +31,12 @@ inline std::int64_t numel(const Shape& shape) {
   return count;
 }
 
+template <class Sizes>
+Shape joined(Shape leading, const Sizes& trailing) {
+  for (const std::int64_t size : trailing) leading.push_back(size);
+  return leading;
+}
+
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 constexpr std::int64_t round_up(std::int64_t a, std::int64_t multiple) { return ceil_div(a, multiple) * multiple; }
 

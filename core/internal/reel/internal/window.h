@@ -3,6 +3,7 @@
 #include <reel/core/conv.h>
 #include <reel/core/per_axis.h>
 #include <reel/core/pooling.h>
+#include <reel/internal/layout.h>
 
 #include <array>
 #include <cstdint>
@@ -16,7 +17,6 @@ using Extents = PerAxis::Values;
 
 /// The last `rank` sizes of `shape`.
 Extents extents_of(const Shape& shape, std::size_t rank);
-Shape joined(Shape leading, const Extents& extents);
 
 /// Throws unless `shape` is that of a batch of images of `rank`, or of one.
 void check_image_shape(const char* op, const char* argument, const Shape& shape, std::size_t rank);

@@ -33,6 +33,22 @@ inline void prefetch_to_cache(const void* address) {
 #endif
 }
 
+/// A load that the compiler cannot put off until its use, where it would wait alone instead of with others.
+template <class T>
+inline T load_now(const T* address) {
+#ifdef __CUDA_ARCH__
+  u32 words[sizeof(T) / 4];
+  unrolled<sizeof(T) / 4>([&](int i) {
+    asm volatile("ld.volatile.global.u32 %0, [%1];" : "=r"(words[i]) : "l"(reinterpret_cast<const u32*>(address) + i));
+  });
+  T value;
+  memcpy(&value, words, sizeof(T));
+  return value;
+#else
+  return *address;
+#endif
+}
+
 /// Room for a pack of reducers from each thread.
 __shared__ u64 reducer_words[(kBlockThreads + 1) * 12];
 
@@ -72,8 +88,10 @@ inline void merge_teams(const Reducer* own, Take take) {
 
 /// A thread has `kHeld` packs of `kWidth` in each of `kUnroll` rows at a time. blockIdx.x is the tile of the columns,
 /// and the blocks along y share out the rows. Several short rows may be seen as one, whose columns then repeat after
-/// `period`. A block of the launch that merges the sums takes `kFinishedColumns`.
-template <class Index, int kOperands, int kRank, int kWidth, int kLanes, int kHeld, int kUnroll, int kFinishedColumns>
+/// `period`. A block of the launch that merges the sums takes `kFinishedColumns`, and each of its threads `kShare`
+/// parts.
+template <class Index, int kOperands, int kRank, int kWidth, int kLanes, int kHeld, int kUnroll, int kFinishedColumns,
+          int kShare>
 struct FusedKernel {
   static constexpr int kElements = kWidth * kHeld;
   static constexpr int kTeams = kBlockThreads / kLanes;
@@ -250,30 +268,34 @@ struct FusedKernel {
         static_cast<T*>(kernel->arguments[operand].data)[number] = values[0];
     }
 
-    /// This thread's share of a reduction's parts.
-    template <class Reducer>
-    Reducer share(int reduction) const {
-      const Reducer* all = kernel->template partials_of<Reducer>(reduction);
-      if constexpr (!kTogether) return all[number];
-      const Index column = blockIdx.x * kFinishedColumns + threadIdx.x % kFinishedColumns;
-      const auto period = static_cast<Index>(kernel->period);
-      const Index count = column < period ? kernel->parts * (static_cast<Index>(kernel->columns) / period) : 0;
-      // Without branches, so that the loads are in flight together.
-      constexpr int kBatch = 5;
-      constexpr int kGap = kBlockThreads / kFinishedColumns;
-      Reducer own = Reducer::start();
-      for (Index first = threadIdx.x / kFinishedColumns; first < count; first += kBatch * kGap) {
-        Reducer batch[kBatch];
-        unrolled<kBatch>(
-            [&](int i) { batch[i] = all[(first + i * kGap < count ? first + i * kGap : first) * period + column]; });
-        unrolled<kBatch>([&](int i) { own.merge(first + i * kGap < count ? batch[i] : Reducer::start()); });
-      }
-      return own;
+    /// Where this thread's share of a reduction's parts has its element `i`.
+    Index part_at(int i) const { return threadIdx.x / kFinishedColumns + i * (kBlockThreads / kFinishedColumns); }
+    Index part_count() const {
+      return kernel->parts * (static_cast<Index>(kernel->columns) / static_cast<Index>(kernel->period));
     }
 
     template <class Reducer>
-    Reducer merged(Reducer own) const {
-      if constexpr (kTogether) merge_teams<kFinishedColumns, 1>(&own, [&](int, const Reducer& total) { own = total; });
+    auto share(int reduction) const {
+      const Reducer* all = kernel->template partials_of<Reducer>(reduction);
+      if constexpr (kTogether) {
+        const auto period = static_cast<Index>(kernel->period);
+        const Index column =
+            ::min(static_cast<Index>(blockIdx.x * kFinishedColumns + threadIdx.x % kFinishedColumns), period - 1);
+        Values<Reducer, kShare> parts;
+        unrolled<kShare>(
+            [&](int i) { parts.lanes[i] = load_now(all + ::min(part_at(i), part_count() - 1) * period + column); });
+        return parts;
+      } else {
+        return Values<Reducer, 1>{{all[number]}};
+      }
+    }
+
+    template <class Reducer, int kCount>
+    Reducer merged(const Values<Reducer, kCount>& parts) const {
+      if constexpr (!kTogether) return parts[0];
+      Reducer own = Reducer::start();
+      unrolled<kCount>([&](int i) { own.merge(part_at(i) < part_count() ? parts[i] : Reducer::start()); });
+      merge_teams<kFinishedColumns, 1>(&own, [&](int, const Reducer& total) { own = total; });
       return own;
     }
   };

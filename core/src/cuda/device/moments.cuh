@@ -8,8 +8,8 @@ namespace reel::element {
 /// mean is larger than the deviation, so where it is much larger, a block measures its `kColumns` channels again.
 template <class T, int kColumns>
 struct MomentsKernel {
-  /// The squared mean over the variance. It leaves 14 of the 24 bits, and the values themselves have 11.
-  static constexpr f32 kMaxRatio = 1024;
+  /// The squared mean over the variance. It leaves 16 of the 24 bits, and the values themselves have 11.
+  static constexpr f32 kMaxRatio = 256;
 
   const T* y;
   f32* variances;

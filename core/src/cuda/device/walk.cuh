@@ -48,7 +48,8 @@ inline void admit_successor() {
 
 /// What every kernel does first: it waits for the work before it. Behind a kernel that fills the GPU, early blocks
 /// would crowd onto whichever multiprocessors are free first, so only a small one admits them.
-inline void follow_predecessor(unsigned kFewBlocks) {
+inline void follow_predecessor() {
+  constexpr unsigned kFewBlocks = 128;
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif

@@ -10,7 +10,6 @@
 #include "cuda/generated/kernel.h"
 #include "cuda/generated/region_source.h"
 #include "runtime/backend.h"
-#include "runtime/environment.h"
 
 namespace reel::cuda {
 namespace {
@@ -19,6 +18,8 @@ using Level = ops::Region::Level;
 
 /// A block stays resident and takes many rows, so that it merges its sums and loads its columns' values only once.
 constexpr int kResidentBlocks = 2;
+/// What two resident blocks leave each thread for values, beside addresses and arithmetic.
+constexpr std::int64_t kRegisters = 88;
 constexpr std::int64_t kMaxGridRows = 65535;
 
 std::int64_t multiprocessors() {
@@ -49,19 +50,20 @@ class FusedKernel final : public GeneratedKernel {
     shape_grid(instruction, ports);
 
     const RegionSource source = region_source(region_, ports, width_ * held_);
-    const int blocks = is_resident_ ? static_cast<int>(knob("X_RESIDENT", kResidentBlocks)) : 0;
+    const int blocks = is_resident_ ? kResidentBlocks : 0;
     std::vector<Entry> entries{{name(), fmt::format("run({})", source.rows), blocks}};
     if (finishes_apart()) {
       entries[0].call = fmt::format("start_sums({})", source.rows);
-      entries.push_back({name() + "_columns", fmt::format("finish({})", source.columns)});
+      entries.push_back({name() + "_columns", fmt::format("finish({})", source.columns), 1});
     } else if (sums_ > 0) {
       entries[0].call = fmt::format("run({}, {})", source.rows, source.columns);
     }
     set_workspace_bytes(sums_ * partial_bytes());
     const bool is_long = numel(op.shape) > std::numeric_limits<std::int32_t>::max();
     define("fused.cuh",
-           fmt::format("FusedKernel<{}, {}, {}, {}, {}, {}, {}, {}>", is_long ? "u64" : index_type(instruction),
-                       operands.size(), rows_.rank, width_, lanes_, held_, unroll_, finished_columns()),
+           fmt::format("FusedKernel<{}, {}, {}, {}, {}, {}, {}, {}, {}>", is_long ? "u64" : index_type(instruction),
+                       operands.size(), rows_.rank, width_, lanes_, held_, unroll_, finished_columns(),
+                       ceil_div(parts_to_merge(), kBlockThreads / finished_columns())),
            std::move(entries));
   }
 
@@ -69,10 +71,10 @@ class FusedKernel final : public GeneratedKernel {
   [[nodiscard]] bool finishes_apart() const { return sums_ > 0 && (parts_ > 1 || columns_ != period_); }
   [[nodiscard]] std::int64_t partial_bytes() const { return parts_ * columns_ * kPartialBytes; }
 
+  [[nodiscard]] std::int64_t parts_to_merge() const { return finishes_apart() ? parts_ * columns_ / period_ : 1; }
   /// So few that each thread has only a handful of parts to load.
   [[nodiscard]] std::int64_t finished_columns() const {
-    const std::int64_t parts = finishes_apart() ? parts_ * columns_ / period_ : 1;
-    return parts <= 160 ? 8 : parts <= 320 ? 4 : 1;
+    return parts_to_merge() <= 160 ? 8 : parts_to_merge() <= 320 ? 4 : 1;
   }
 
   /// Rows that are no whole number of packs are seen several at a time, if they lie end to end.
@@ -118,8 +120,7 @@ class FusedKernel final : public GeneratedKernel {
     const bool holds_rows = region_.reduces_to(Level::row);
     // Each column's values and sums take a register for every element of a pack.
     const bool stores_bits = !region_.bit_masks.empty() && region_.bit_masks.back() >= instruction.input_count;
-    if (width_ == 8 && !stores_bits && 8 * (column_values + sums_) + 2 * loaded_bytes > knob("X_NARROW", 80))
-      width_ = 4;
+    if (width_ == 8 && !stores_bits && 8 * (column_values + sums_) + 2 * loaded_bytes > kRegisters - 8) width_ = 4;
     if (holds_rows) {
       share_whole_rows();
     } else {
@@ -131,11 +132,11 @@ class FusedKernel final : public GeneratedKernel {
 
     // As many rows at a time as leave room in the registers, and still give every multiprocessor work.
     const std::int64_t elements = width_ * held_;
-    const std::int64_t wanted_blocks = knob("X_RESIDENT", kResidentBlocks) * multiprocessors();
+    const std::int64_t wanted_blocks = kResidentBlocks * multiprocessors();
     const std::int64_t teams = kBlockThreads / lanes_;
-    is_resident_ = sums_ > 0 || (column_values > 0 && !holds_rows && knob("X_STAY", 1));
-    const std::int64_t bytes_in_flight = is_resident_ ? knob("X_FLIGHT", 128) : knob("X_FLIGHT2", 32);
-    const std::int64_t spare_bytes = 4 * (knob("X_REGS", 88) - elements * (column_values + sums_));
+    is_resident_ = sums_ > 0 || (column_values > 0 && !holds_rows);
+    const std::int64_t bytes_in_flight = is_resident_ ? 128 : 32;
+    const std::int64_t spare_bytes = 4 * (kRegisters - elements * (column_values + sums_));
     while (2 * unroll_ <= 8 && 2 * unroll_ * elements * loaded_bytes <= std::min(bytes_in_flight, spare_bytes) &&
            (is_small() ? unroll_ * teams < rows_.count
                        : tiles_ * ceil_div(rows_.count, 2 * unroll_ * teams) >= wanted_blocks) &&
@@ -158,7 +159,7 @@ class FusedKernel final : public GeneratedKernel {
     // Narrower packs waste fewer lanes on a short row. Each sum down the columns needs a register for each element.
     if (width_ == 8 && columns_ % (8 * kWarp) != 0 && columns_ < 32 * kWarp) width_ = 4;
     const std::int64_t packs = columns_ / width_;
-    const std::int64_t elements = sums_ > 0 ? knob("X_HELD", 12) : 16;
+    const std::int64_t elements = sums_ > 0 ? 12 : 16;
     lanes_ = std::min(power_of_two_from(ceil_div(packs, std::max<std::int64_t>(elements / width_, 1))), kBlockThreads);
     held_ = ceil_div(packs, lanes_);
   }
@@ -171,18 +172,22 @@ class FusedKernel final : public GeneratedKernel {
       return;
     }
     // A narrow tile keeps the blocks' sums few, and its rows are still whole cache lines.
-    const std::int64_t widest = is_small()   ? std::max<std::int64_t>(32 / width_, 4)
-                                : width_ < 4 ? 128
-                                             : knob("X_TILE", 128) / 8;
+    std::int64_t widest = is_small() ? std::max<std::int64_t>(32 / width_, 4) : width_ < 4 ? 128 : 16;
+    // It is wider where there are too few rows for the teams, or columns enough to fill the GPU anyway.
+    while (widest < kBlockThreads &&
+           (kBlockThreads / widest >= 2 * rows_.count || packs >= 2 * widest * kResidentBlocks * multiprocessors())) {
+      widest *= 2;
+    }
     // One tile, or tiles that start on whole sectors.
-    lanes_ = packs < 2 * widest ? packs : round_up(ceil_div(packs, ceil_div(packs, widest)), 4);
+    lanes_ =
+        packs < std::min(2 * widest, kBlockThreads) ? packs : round_up(ceil_div(packs, ceil_div(packs, widest)), 4);
   }
 
   void run(Arguments arguments, std::byte* workspace) const override {
     Fields fields;
     for (const Argument& argument : arguments) fields.add(argument);
     // What made the input ended at its last rows, which are still in the cache, and what follows starts at the first.
-    const std::int64_t is_reversed = sums_ > 0 && knob("X_REVERSE", 1) ? 1 : 0;
+    const std::int64_t is_reversed = sums_ > 0 ? 1 : 0;
     fields.add(rows_, columns_, period_, parts_, is_reversed, workspace, partial_bytes(), Context::get().fault_slot());
     launch_entry(0, dim3(tiles_, parts_), dim3(kBlockThreads), fields);
     if (finishes_apart()) launch_entry(1, dim3(ceil_div(period_, finished_columns())), dim3(kBlockThreads), fields);

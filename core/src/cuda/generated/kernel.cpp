@@ -10,7 +10,6 @@
 #include "ops/generate.h"
 #include "ops/map.h"
 #include "ops/reduce.h"
-#include "runtime/environment.h"
 
 namespace reel::cuda {
 
@@ -31,8 +30,8 @@ std::string kernel_source(std::string_view header, std::string_view type, const 
   for (const auto& [name, call, least_blocks] : entries) {
     source += fmt::format(
         "extern \"C\" __global__ __launch_bounds__(kBlockThreads{}) void {}(const __grid_constant__ Kernel kernel) {{\n"
-        "  follow_predecessor({});\n  kernel.{};\n}}\n",
-        least_blocks > 0 ? fmt::format(", {}", least_blocks) : "", name, knob("X_FEW", 128), call);
+        "  follow_predecessor();\n  kernel.{};\n}}\n",
+        least_blocks > 0 ? fmt::format(", {}", least_blocks) : "", name, call);
   }
   return source + "}\n";
 }

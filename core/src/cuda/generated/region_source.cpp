@@ -7,7 +7,6 @@
 #include <set>
 
 #include "cuda/generated/kernel.h"
-#include "runtime/environment.h"
 
 // Value n of the region is `xn`, and what goes into reduction n is `termsn`.
 namespace reel::cuda {
@@ -51,7 +50,7 @@ class Writer {
       }
       members += fmt::format("decltype(top.template {}) x{}; ", load(input, false), input);
       loads += fmt::format("at.template {}, ", load(input, false));
-      if (ports_[input].step == "dense" && knob("X_PREFETCH", 1))
+      if (ports_[input].step == "dense")
         prefetches += fmt::format("at.template prefetch<{}>({}); ", element_type(ports_[input].dtype), input);
       names += fmt::format("    const auto& x{0} = loaded.x{0};\n", input);
     }

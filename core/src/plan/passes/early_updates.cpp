@@ -49,7 +49,7 @@ void split_by_readiness(Program& program, bool of_counters) {
       rows.emplace_back(ready_after(*table, row, index, flow), row);
       total += bytes_of(row);
     }
-    std::ranges::stable_sort(rows, {}, [](const auto& row) { return row.first; });
+    std::ranges::sort(rows, {}, [](const auto& row) { return std::pair(row.first, row.second.targets[0].slot); });
     editor.remove(index);
     std::int64_t bytes = 0;
     for (std::size_t i = 0; i < rows.size(); ++i) {

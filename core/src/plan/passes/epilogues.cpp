@@ -7,7 +7,6 @@
 #include "plan/passes/chain.h"
 #include "plan/passes/editor.h"
 #include "plan/passes/passes.h"
-#include "runtime/environment.h"
 
 namespace reel::plan {
 namespace {
@@ -78,13 +77,14 @@ class EpilogueFinder {
       replace(biased, conv, *bias, std::nullopt, false);
   }
 
-  /// cuDNN has precompiled kernels for this in f16 alone. On a small result, the launches that follow it cost more than
-  /// the pass that it saves.
+  /// cuDNN has fast precompiled kernels for this in f16 alone, and not for 1 x 1 filters. On a small result, the
+  /// launches that follow it cost more than the pass that it saves.
   void take_moments(const ops::Conv& conv, std::size_t index) {
-    const std::int64_t kLeastBytes = knob("X_MOMENTS", 8) << 20;
+    constexpr std::int64_t kLeastBytes = 8 << 20;
     Instruction& instruction = program_.instructions[index];
     const Access y = instruction.operands.back();
-    if (y.dtype != DType::f16 || distinct_bytes(y) < kLeastBytes || conv.groups > 1 || flow_.sole_writer(y) != index)
+    if (y.dtype != DType::f16 || distinct_bytes(y) < kLeastBytes || conv.groups > 1 ||
+        conv.window.axes[0].kernel == 1 || flow_.sole_writer(y) != index)
       return;
     for (const std::size_t reader : flow_.readers(y.slot)) {
       const Instruction& reduction = program_.instructions[reader];

@@ -32,6 +32,7 @@ void fuse(Program& program) {
 
   // From the end, since only later launches know which of a group's values have to reach memory.
   std::vector<bool> is_needed;
+  is_needed.reserve(program.buffers.size());
   for (const Buffer& buffer : program.buffers) is_needed.push_back(buffer.role != Buffer::Role::temporary);
   std::vector<Instruction> fused;
   for (auto& [index, group] : std::views::reverse(launches)) {

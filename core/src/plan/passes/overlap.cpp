@@ -3,7 +3,6 @@
 #include "ops/recurrent/vendor.h"
 #include "plan/passes/dataflow.h"
 #include "plan/passes/passes.h"
-#include "runtime/environment.h"
 
 namespace reel::plan {
 namespace {
@@ -21,8 +20,8 @@ bool holds_little(const Program& program, std::size_t index) {
 // From the end, since an instruction goes aside only if it then has something on the main line to run beside.
 void overlap(Program& program) {
   // Counted on the main line. An instruction's operands keep their memory for as long as it may run.
-  const std::size_t kShortOverlap = knob("X_LIMIT", 3);
-  const std::size_t kLongOverlap = knob("X_LONG", 8);
+  constexpr std::size_t kShortOverlap = 3;
+  constexpr std::size_t kLongOverlap = 8;
   // Each task waits for all that have ended since the last one on the main line, so those must stay few.
   constexpr std::size_t kMaxStreak = 8;
 

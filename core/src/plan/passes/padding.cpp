@@ -44,7 +44,7 @@ class Padder {
       Instruction& product = program_.instructions[index];
       if (product.op.as<ops::Matmul>() == nullptr || !gains(product)) continue;
       // Only a size that is some operand's row length needs padding, but then wherever it occurs.
-      std::vector<std::int64_t> ragged;
+      Dims ragged;
       for (const Access& operand : product.operands) ragged.push_back(operand.shape.back());
       for (std::size_t i = 0; i < product.operands.size(); ++i) {
         Access& operand = product.operands[i];

@@ -28,7 +28,7 @@ bool fuses_in_parts(const Instruction& instruction) {
 void append(Program& program, Instruction instruction, std::vector<Instruction>& instructions) {
   const bool is_empty = numel(instruction.operands[0].shape) == 0;
   const auto* conv = instruction.op.as<ops::Conv>();
-  const bool is_tiny = conv != nullptr && !is_empty && !uses_only_vendor_kernels() && knob("X_SHIFTS", 1) &&
+  const bool is_tiny = conv != nullptr && !is_empty && !uses_only_vendor_kernels() &&
                        ops::ShiftedViews::suits(*conv, ops::ConvShapes::of(*conv, instruction));
   if (is_tiny) instruction.op = ops::ConvBy<ops::ShiftedViews>{*conv};
   if (is_empty || !(is_tiny || instruction.op.type().is_shorthand || fuses_in_parts(instruction))) {
