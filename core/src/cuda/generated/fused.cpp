@@ -20,6 +20,7 @@ using Level = ops::Region::Level;
 constexpr int kResidentBlocks = 2;
 /// What two resident blocks leave each thread for values, beside addresses and arithmetic.
 constexpr std::int64_t kRegisters = 88;
+constexpr std::int64_t kMaxUnroll = 8;
 constexpr std::int64_t kMaxGridRows = 65535;
 
 std::int64_t multiprocessors() {
@@ -137,12 +138,12 @@ class FusedKernel final : public GeneratedKernel {
     is_resident_ = sums_ > 0 || (column_values > 0 && !holds_rows);
     const std::int64_t bytes_in_flight = is_resident_ ? 128 : 32;
     const std::int64_t spare_bytes = 4 * (kRegisters - elements * (column_values + sums_));
-    while (2 * unroll_ <= 8 && 2 * unroll_ * elements * loaded_bytes <= std::min(bytes_in_flight, spare_bytes) &&
-           (is_small() ? unroll_ * teams < rows_.count
-                       : tiles_ * ceil_div(rows_.count, 2 * unroll_ * teams) >= wanted_blocks) &&
-           unroll_ * teams < rows_.count) {
-      unroll_ *= 2;
-    }
+    const auto may_unroll = [&](std::int64_t rows) {
+      const bool has_blocks_enough = is_small() || tiles_ * ceil_div(rows_.count, rows * teams) >= wanted_blocks;
+      return rows <= kMaxUnroll && rows * elements * loaded_bytes <= std::min(bytes_in_flight, spare_bytes) &&
+             rows * teams < 2 * rows_.count && has_blocks_enough;
+    };
+    while (may_unroll(2 * unroll_)) unroll_ *= 2;
     const std::int64_t batches = ceil_div(rows_.count, unroll_ * teams);
     parts_ = std::min(batches, is_resident_ ? std::max<std::int64_t>(wanted_blocks / tiles_, 1) : kMaxGridRows);
     parts_ = is_small() ? 1 : ceil_div(batches, ceil_div(batches, parts_));
