@@ -23,13 +23,13 @@ void run(const Instruction& instruction, const Recording& recording) {
 
 }  // namespace
 
-void interpret(const Recording& recording) {
+void interpret(const Recording& recording, bool is_first) {
   const Program program = recording.program();
   const auto storage_at = [&](std::size_t slot) -> Storage& { return *recording.bindings()[slot].storage; };
 
   std::size_t index = 0;
   try {
-    anticipate(program.instructions, Effort::quick);
+    if (is_first) anticipate(program.instructions, Effort::quick);
     for (; index < program.instructions.size(); ++index) {
       run(program.instructions[index], recording);
       for (const Access& operand : program.instructions[index].operands) {

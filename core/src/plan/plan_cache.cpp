@@ -12,7 +12,8 @@ thread_local Profile* active_profile = nullptr;
 }  // namespace
 
 void PlanCache::run(const Recording& recording) {
-  if (!try_replay(recording)) interpret(recording);
+  constexpr std::int64_t kFirstRecordings = 4;
+  if (!try_replay(recording)) interpret(recording, stats().interpreted <= kFirstRecordings);
   if (recording.device() == Device::cpu) backend(Device::cpu).poll();
 }
 

@@ -39,21 +39,19 @@ struct Walk {
   }
 };
 
-/// Lets the next kernel's blocks take their places, once all of this one's have started.
+/// What every kernel does first, since it may have been launched early: it waits for the work before it.
+inline void follow_predecessor() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+/// Lets the next kernel's blocks take their places, once all of this one's have started. The next must be one of ours:
+/// nothing says that a library's kernel waits before its first load.
 inline void admit_successor() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
 #endif
-}
-
-/// What every kernel does first: it waits for the work before it. Behind a kernel that fills the GPU, early blocks
-/// would crowd onto whichever multiprocessors are free first, so only a small one admits them.
-inline void follow_predecessor() {
-  constexpr unsigned kFewBlocks = 128;
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
-  if (gridDim.x * gridDim.y <= kFewBlocks) admit_successor();
 }
 
 template <class Index>
