@@ -4,7 +4,7 @@
 
 namespace reel::cuda {
 
-/// A CUDA graph of `launches`, between two kernels that perform each launch's transfers.
+/// A CUDA graph of `tasks`, between two kernels that perform each launch's transfers.
 std::unique_ptr<Graph> capture_graph(std::span<const Task> tasks);
 
 /// The source of those two kernels.
